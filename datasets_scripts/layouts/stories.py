@@ -1,0 +1,47 @@
+"""Stories as sentences: `{id, sentences}` rows, the ROCStories CSV and the Story Cloze CSV."""
+
+from collections.abc import Iterator
+
+from ..files import Row, Source
+from . import Layout
+
+CLOZE_CONTEXT = [f"inputsentence{number}" for number in range(1, 5)]
+CLOZE_ENDINGS = ["randomfifthsentencequiz1", "randomfifthsentencequiz2"]
+STORY_COLUMNS = [f"sentence{number}" for number in range(1, 6)]
+
+
+def _read_story_cloze(source: Source) -> Iterator[tuple[int | str, Row]]:
+    for place, record in source.records():
+        # The published test file of 2018 has no answers; a cell left empty in a file with answers is a mistake.
+        answer = str(record["answerrightending"]).strip() if "answerrightending" in record else None
+        if answer not in (None, "1", "2", "1.0", "2.0"):
+            raise source.error(place, f"AnswerRightEnding is {answer!r}; use 1 or 2")
+        yield (
+            place,
+            {
+                "id": record.get("inputstoryid"),
+                "context": [record.get(name) for name in CLOZE_CONTEXT],
+                "candidates": [record.get(name) for name in CLOZE_ENDINGS],
+                "label": None if answer is None else int(answer[0]) - 1,
+            },
+        )
+
+
+def _holds_stories(source: Source) -> bool:
+    return (source.has_fields("sentences") and not source.has_fields("events")) or source.has_fields(*STORY_COLUMNS)
+
+
+def _read_stories(source: Source) -> Iterator[tuple[int | str, Row]]:
+    for place, record in source.records():
+        sentences = [record.get(name) for name in STORY_COLUMNS] if "sentence1" in record else record.get("sentences")
+        if sentences is None:
+            raise source.error(place, "the story has no 'sentences'; add them as a list")
+        yield place, {"id": record.get("id", record.get("storyid")), "events": sentences}
+
+
+LAYOUTS = [
+    Layout(
+        "story-cloze", "questions", lambda source: source.has_fields(*CLOZE_CONTEXT, *CLOZE_ENDINGS), _read_story_cloze
+    ),
+    Layout("stories", "chains", _holds_stories, _read_stories),
+]

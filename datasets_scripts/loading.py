@@ -1,0 +1,111 @@
+"""From what a user names (a file, a folder or a corpus) to a dataset of our rows."""
+
+import importlib
+import os
+import pkgutil
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import datasets
+
+from .builder import RowBuilder
+from .files import DataError, Source
+from .layouts import find_layout
+
+SPLIT_WORDS = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
+SPLIT_WORDS |= {"dev": "validation", "test": "test"}
+
+
+def load(
+    data: str | os.PathLike[str],
+    kind: str | Sequence[str] = (),
+    *,
+    split: str | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    **config: Any,
+) -> datasets.Dataset:
+    """Load a file, a folder or a known corpus. `kind_of` tells which kind of rows came back.
+
+    Args:
+        data: A path, the name of a folder under `GRAPHBERT_DATA`, or the name of a corpus with a public home.
+        kind: The kind of rows wanted ("questions", "chains", ...), or several, best first. By default, any.
+        split: Which split to take, where a folder or corpus holds several.
+        format: The layout's name, where it should not be told from the fields.
+        config: Options of the kind's builder.
+    """
+    found_kind, files = find_files(data, kind, split=split, format=format, encoding=encoding)
+    return builders()[found_kind].from_files(files, format=format, encoding=encoding, **config)
+
+
+def find_files(
+    data: str | os.PathLike[str],
+    kind: str | Sequence[str] = (),
+    *,
+    split: str | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+) -> tuple[str, list[Path]]:
+    """The kind of rows that `load` would give, and the files that it would read."""
+    kinds = [kind] if isinstance(kind, str) else list(kind)
+    by_kind: dict[str, list[Path]] = {}
+    for file in _resolve(str(data), split):
+        by_kind.setdefault(find_layout(Source(file, encoding), kinds, format).kind, []).append(file)
+    if not kinds and len(by_kind) > 1:
+        raise DataError(f"{data}: holds {' and '.join(by_kind)}; name one of its files")
+    for wanted in kinds or by_kind:
+        if wanted in by_kind:
+            return wanted, by_kind[wanted]
+    raise DataError(
+        f"{data}: holds {' and '.join(by_kind) or 'no files'}, where {' or '.join(kinds) or 'rows'} are needed"
+    )
+
+
+def kind_of(dataset: datasets.Dataset) -> str:
+    return next(kind for kind, builder in builders().items() if builder.row_features == dataset.features)
+
+
+@cache
+def builders() -> dict[str, type[RowBuilder]]:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return {builder.kind: builder for builder in RowBuilder.__subclasses__()}
+
+
+def _resolve(data: str, split: str | None) -> list[Path]:
+    path = Path(data)
+    if not path.exists() and (root := os.environ.get("GRAPHBERT_DATA")) and Path(root, data).exists():
+        path = Path(root, data)
+    if path.is_dir():
+        return _folder_files(path, split)
+    if path.is_file():
+        return [path]
+    if path.exists():
+        raise DataError(f"{data}: not a regular file; save its contents to one first")
+    for builder in builders().values():
+        if data in builder.corpora:
+            return builder.corpora[data](datasets.DownloadManager(dataset_name=data), split)
+    raise DataError(f"{data}: no such file, folder or known corpus; check the path")
+
+
+def _folder_files(folder: Path, split: str | None) -> list[Path]:
+    """A folder's data files: all of them, or one split's where their names tell splits apart."""
+    names = [file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file()]
+    names = [name for name in names if not re.search(r"(^|/)(\.|readme\b|licen[cs]e\b)", name.as_posix().lower())]
+    splits = {name: _split_in(name) for name in names}
+    present = {found for found in splits.values() if found}
+    # A split's name in one file among others ("train-ride.txt") is only a word.
+    if len(present) < 2 or (split is None and None in splits.values()):
+        return [folder / name for name in names]
+    if (wanted := SPLIT_WORDS.get(split or "")) not in present:
+        raise DataError(f"{folder}: holds the splits {', '.join(sorted(present))}; choose one with --split")
+    chosen = [name for name in names if splits[name] == wanted]
+    # Files named for the split at the top win over other copies of the corpus in subfolders.
+    return [folder / name for name in [name for name in chosen if len(name.parts) == 1] or chosen]
+
+
+def _split_in(name: Path) -> str | None:
+    return next((SPLIT_WORDS[word] for word in re.findall("[a-z]+", str(name).lower()) if word in SPLIT_WORDS), None)

@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+import argparse
+import codecs
+from types import ModuleType
+from typing import Any, NoReturn
+
+from transformers import HfArgumentParser
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+class DataclassParser(Parser, HfArgumentParser):
+    pass
+
+
+def summary(module: ModuleType) -> str:
+    return (module.__doc__ or "").partition("\n")[0]
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, found {text!r}")
+    return int(text)
+
+
+def encoding_name(text: str) -> str:
+    try:
+        return codecs.lookup(text).name
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown encoding {text!r}") from None
+
+
+def add_data_options(parser: argparse.ArgumentParser, split: str | None = None) -> None:
+    parser.add_argument("--format", help="the data's layout, where it should not be told from its fields")
+    parser.add_argument("--encoding", type=encoding_name, default="utf-8", help="of text files (default: utf-8)")
+    default = f" (default: {split})" if split else ""
+    parser.add_argument("--split", default=split, help=f"where a folder or corpus holds several{default}")
+
+
+def data_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `datasets_scripts.load`."""
+    return {"format": args.format, "encoding": args.encoding, "split": args.split}
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--batch-size", type=positive_integer, default=64)
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
+    parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
+
+
+def model_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `graphbert.tasks.load_pipeline`."""
+    return {"batch_size": args.batch_size, "device": args.device, "dtype": args.dtype}

@@ -1,0 +1,23 @@
+"""Print a model's prediction for each row, as JSON Lines in input order."""
+
+import argparse
+import sys
+
+from datasets_scripts.output import json_line
+
+from ..tasks import load_pipeline, task_module
+from ._options import add_data_options, add_model_options, data_options, model_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a folder, a Hub id or 'starter'")
+    parser.add_argument("data", help="a file, a folder or a known corpus")
+    add_data_options(parser)
+    add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    pipe = load_pipeline(args.model, **model_options(args))
+    # Printed only once every row has its answer: a failure must not leave output that looks whole.
+    lines = [json_line(row) for row in task_module(pipe.task).predict(pipe, args.data, **data_options(args))]
+    sys.stdout.writelines(lines)

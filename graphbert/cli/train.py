@@ -1,0 +1,24 @@
+"""Train a model: graphbert train TYPE --train DATA --output-dir DIR."""
+
+from ..recipes import all_recipes
+from ..recipes.fitting import hardware_defaults
+from ._options import DataclassParser, Parser
+
+
+def main(argv: list[str]) -> None:
+    from transformers import TrainingArguments
+
+    recipes = all_recipes()
+    chooser = Parser(prog="graphbert train", description=f"{__doc__} `graphbert train TYPE --help` lists its options.")
+    chooser.add_argument("type", choices=sorted(recipes), metavar="TYPE", help=", ".join(sorted(recipes)))
+    name = chooser.parse_args(argv[:1]).type
+    recipe = recipes[name]
+
+    parser = DataclassParser([recipe.options, TrainingArguments], prog=f"graphbert train {name}", allow_abbrev=False)
+    parser.set_defaults(**{**hardware_defaults(), **recipe.defaults})
+    given = parser.parse_args(argv[1:])
+    if given.output_dir is None:
+        parser.error("the following arguments are required: --output-dir")
+    if given.validation is None:
+        parser.set_defaults(eval_strategy="no", load_best_model_at_end=False)
+    recipe.train(*parser.parse_args_into_dataclasses(argv[1:], look_for_args_file=False))

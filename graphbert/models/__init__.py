@@ -1,0 +1,1 @@
+"""The model families. Importing one registers it with the Auto classes."""

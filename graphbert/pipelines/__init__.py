@@ -1,0 +1,1 @@
+"""Pipelines. Importing one registers its task with `transformers.pipeline`."""

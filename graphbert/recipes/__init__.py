@@ -1,0 +1,41 @@
+"""What `graphbert train TYPE` runs. Each module here lists its types in `RECIPES`."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def option(default: Any, help: str) -> Any:
+    """A field of a recipe's options, with its help text."""
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass
+class TrainOptions:
+    """The options that every recipe takes beside `TrainingArguments`."""
+
+    train: str = field(metadata={"help": "training data: a file, a folder or a known corpus"})
+    validation: str | None = option(None, "data on which the best checkpoint is chosen")
+    format: str | None = option(None, "the layout of --train and --validation, if not told from their fields")
+    encoding: str = option("utf-8", "of text files")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """
+    Attributes:
+        options: A subclass of `TrainOptions`; each field becomes a flag.
+        train: Takes the options and the `TrainingArguments`, and leaves a checkpoint in `output_dir`.
+        defaults: This type's defaults for `TrainingArguments`, over those of `fitting.hardware_defaults`.
+    """
+
+    options: type[TrainOptions]
+    train: Callable[[Any, Any], None]
+    defaults: dict[str, Any]
+
+
+def all_recipes() -> dict[str, Recipe]:
+    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    return {name: recipe for module in modules for name, recipe in getattr(module, "RECIPES", {}).items()}
