@@ -23,6 +23,11 @@ EVENT_FEATURES = {
     **{name: Value("string") for name in (*WORD_FIELDS, "role")},
     "negated": Value("bool"),
     "text": Value("string"),
+    # Where an extracted event came from: its sentence, its trigger's offsets in the document, and its type.
+    "sentence": Value("string"),
+    "start": Value("int64"),
+    "end": Value("int64"),
+    "type": Value("string"),
 }
 CHAIN_FEATURES = Features({"id": Value("string"), "events": List(EVENT_FEATURES)})
 QUESTION_FEATURES = Features(
@@ -34,6 +39,7 @@ QUESTION_FEATURES = Features(
     }
 )
 _NO_FIELDS = dict.fromkeys(EVENT_FEATURES)
+_ORIGIN_FIELDS = (("sentence", str), ("start", int), ("end", int), ("type", str))
 _TRUTH = {None: False, "": False, False: False, "false": False, True: True, "true": True}
 
 
@@ -57,7 +63,8 @@ def normalize_event(event: Any) -> Row:
     negated = negated.strip().lower() if isinstance(negated, str) else negated
     if isinstance(negated, list | dict) or negated not in _TRUTH:
         raise DataError(f"negated is {negated!r:.30}; use true or false")
-    return {**_NO_FIELDS, **fields, "role": role, "negated": _TRUTH[negated]}
+    origin = {name: value for name, kind in _ORIGIN_FIELDS if type(value := event.get(name)) is kind}
+    return {**_NO_FIELDS, **fields, **origin, "role": role, "negated": _TRUTH[negated]}
 
 
 def normalize_events(row: Mapping[str, Any], field: str, at_least: int) -> list[Row]:

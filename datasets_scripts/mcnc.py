@@ -1,15 +1,48 @@
 """The builder of multiple-choice narrative cloze questions."""
 
-from .builder import RowBuilder
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from datasets import Dataset
+
+from .builder import FilesConfig, RowBuilder
+from .cloze import ClozeSettings, generate_questions
+from .event_chains import EventChains
 from .events import QUESTION_FEATURES, normalize_question
-from .files import Row
+from .files import DataError, Row
+
+
+@dataclass
+class MCNCConfig(FilesConfig):
+    """With `from_chains`, the files hold chains, and questions are cut from them with those settings."""
+
+    from_chains: ClozeSettings | None = None
 
 
 class MCNC(RowBuilder):
     """Questions, `{id, context, candidates, label}`."""
 
+    BUILDER_CONFIG_CLASS = MCNCConfig
     kind = "questions"
     row_features = QUESTION_FEATURES
 
     def normalize(self, row: Row) -> Row:
         return normalize_question(row)
+
+    def rows(self, files: list[str]) -> Iterator[Row]:
+        config = self.config
+        if config.from_chains is None:
+            return super().rows(files)
+        chains = EventChains.from_files(list(map(Path, files)), format=config.format, encoding=config.encoding)
+        return generate_questions(chains, config.from_chains)
+
+
+def labels_of(questions: Dataset, name: str) -> list[int]:
+    """Every question's label, for work that cannot do without one."""
+    labels = questions["label"][:]
+    if None in labels:
+        raise DataError(
+            f"{name}: question {questions['id'][labels.index(None)]!r} has no label; add its answer's index"
+        )
+    return labels

@@ -1,0 +1,151 @@
+"""Cutting cloze questions from chains."""
+
+import random
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from datasets import Dataset
+
+from .event_index import index_events
+from .events import PROTAGONIST, event_text
+from .files import DataError, Row
+
+RULES = ("plain", "granroth-wilding")
+STOP_PREDICATES = 10
+ARGUMENTS = ("subject", "object", "indirect_object")
+TRIES_AMONG_ANSWERS = 20
+
+
+class Cut(NamedTuple):
+    """A question, as indices of events."""
+
+    context: list[int]
+    candidates: list[int]
+    label: int
+
+
+@dataclass
+class ClozeSettings:
+    """
+    Attributes:
+        min_context: A chain that cannot give this many context events gives no question.
+        max_context: Older events are left out of the context.
+        cut: The answer is the chain's "last" event, or a "random" one.
+        rules: "granroth-wilding" follows Granroth-Wilding and Clark (2016), who made the NYT questions.
+    """
+
+    num_candidates: int = 5
+    min_context: int = 1
+    max_context: int = 8
+    cut: str = "last"
+    rules: str = "plain"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.num_candidates < 2 or not 1 <= self.min_context <= self.max_context:
+            raise DataError("questions need 2 or more candidates, and 1 <= min_context <= max_context")
+        if self.cut not in ("last", "random") or self.rules not in RULES:
+            raise DataError(f"cut is 'last' or 'random', and rules is one of {', '.join(RULES)}")
+
+
+class Distractors:
+    """Draws wrong candidates from other questions' answers, so that a candidate alone says nothing of the label.
+
+    Args:
+        identities: For each event, what two candidates of one question may not share.
+    """
+
+    def __init__(self, events: Sequence[Row], identities: Sequence[Hashable], answers: Sequence[int]) -> None:
+        self.identities = identities
+        # A sentence among events with fields would stand out, so each kind has a pool of its own.
+        self.plain = [event["predicate"] is None for event in events]
+        self.answers = {kind: [answer for answer in answers if self.plain[answer] == kind] for kind in (True, False)}
+
+    def around(self, answer: int, count: int, rng: random.Random, spare: Sequence[int] = ()) -> list[int]:
+        """`count` distractors for `answer`. Where the answers are too few or too alike, `spare` events fill up."""
+        identities, pool = self.identities, self.answers[self.plain[answer]]
+        chosen = {identities[answer]: answer}
+        for _ in range(count * TRIES_AMONG_ANSWERS):
+            event = rng.choice(pool)
+            chosen.setdefault(identities[event], event)
+            if len(chosen) > count:
+                return list(chosen.values())[1:]
+        for event in rng.sample(spare, len(spare)):
+            chosen.setdefault(identities[event], event)
+        if len(chosen) <= count:
+            raise DataError(f"too few different events for {count + 1} candidates; add chains or ask for fewer")
+        return list(chosen.values())[1 : count + 1]
+
+
+def cut_questions(
+    events: Sequence[Row], chains: Sequence[list[int]], identities: Sequence[Hashable], settings: ClozeSettings
+) -> dict[int, Cut]:
+    """One question for each chain that is long enough, by the chain's index."""
+    rng = random.Random(settings.seed)
+    ends = {
+        index: len(chain) - 1 if settings.cut == "last" else rng.randrange(settings.min_context, len(chain))
+        for index, chain in enumerate(chains)
+        if len(chain) > settings.min_context
+    }
+    distractors = Distractors(events, identities, [chains[index][end] for index, end in ends.items()])
+    spare = sorted({event for chain in chains for event in chain})
+    cuts = {}
+    for index, end in ends.items():
+        chain, label = chains[index], rng.randrange(settings.num_candidates)
+        candidates = distractors.around(chain[end], settings.num_candidates - 1, rng, spare)
+        candidates.insert(label, chain[end])
+        cuts[index] = Cut(chain[max(0, end - settings.max_context) : end], candidates, label)
+    return cuts
+
+
+def identities_by_text(events: Sequence[Row]) -> list[str]:
+    return [event_text(event).lower() for event in events]
+
+
+def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row]:
+    """Question rows, with their chains' ids. The same seed gives the same questions."""
+    events, (indexed,) = index_events([(chains, "events")])
+    strict = settings.rules == "granroth-wilding"
+    if strict and not all(event["predicate"] for event in events):
+        raise DataError("Granroth-Wilding and Clark's rules need events with a predicate, not plain sentences")
+    identities = [event["predicate"] for event in events] if strict else identities_by_text(events)
+    usable = _without_common_and_repeated(indexed, identities) if strict else indexed
+    cuts = cut_questions(events, usable, identities, settings)
+    if not cuts:
+        raise DataError(f"no chain has the {settings.min_context + 1} usable events that a question needs")
+    ids, rng = chains["id"][:], random.Random(settings.seed)
+    entities = [_entities([events[event] for event in chain]) for chain in indexed] if strict else []
+    home = {event: index for index, chain in enumerate(indexed) for event in chain} if strict else {}
+    for index, cut in cuts.items():
+        candidates = [
+            _recast(events[event], entities[home[event]], entities[index], rng)
+            if strict and position != cut.label
+            else events[event]
+            for position, event in enumerate(cut.candidates)
+        ]
+        context = [events[event] for event in cut.context]
+        yield {"id": ids[index], "context": context, "candidates": candidates, "label": cut.label}
+
+
+def _without_common_and_repeated(chains: Sequence[list[int]], predicates: Sequence[str]) -> list[list[int]]:
+    counts = Counter(predicates[event] for chain in chains for event in chain)
+    common = {predicate for predicate, _ in counts.most_common(STOP_PREDICATES)}
+    result = []
+    for chain in chains:
+        kept = [event for event in chain if predicates[event] not in common]
+        first = {predicates[event]: position for position, event in reversed(list(enumerate(kept[:-1])))}
+        result.append([kept[position] for position in sorted(first.values())] + kept[-1:])
+    return result
+
+
+def _entities(chain: list[Row]) -> list[str]:
+    """A chain's other participants: the arguments that it mentions more than once."""
+    mentions = Counter(event[slot] for event in chain for slot in ARGUMENTS)
+    return [word for word, count in mentions.items() if count > 1 and word not in (None, PROTAGONIST)]
+
+
+def _recast(event: Row, its_entities: list[str], entities: list[str], rng: random.Random) -> Row:
+    """The event with the participants of another chain."""
+    return event | {slot: rng.choice(entities) for slot in ARGUMENTS if entities and event[slot] in its_entities}

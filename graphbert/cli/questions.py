@@ -1,0 +1,36 @@
+"""Cut a cloze question from each chain."""
+
+import argparse
+import sys
+from dataclasses import fields
+
+from datasets_scripts import write_rows
+from datasets_scripts.cloze import RULES, ClozeSettings
+from datasets_scripts.event_chains import EventChains
+from datasets_scripts.loading import find_files
+from datasets_scripts.mcnc import MCNC
+
+from ._options import add_data_options, data_options, positive_integer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("chains", help="a file, a folder or a known corpus")
+    parser.add_argument("--output", required=True, help="a .jsonl, .jsonl.gz or .parquet file")
+    parser.add_argument("--num-candidates", type=positive_integer, help="default: %(default)s")
+    parser.add_argument("--min-context", type=positive_integer, help="shorter chains give no question")
+    parser.add_argument("--max-context", type=positive_integer, help="default: %(default)s")
+    parser.add_argument("--cut", choices=["last", "random"], help="which event is the answer (default: last)")
+    parser.add_argument("--rules", choices=RULES, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, help="default: %(default)s")
+    parser.set_defaults(**vars(ClozeSettings()))
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = ClozeSettings(**{field.name: getattr(args, field.name) for field in fields(ClozeSettings)})
+    _, files = find_files(args.chains, "chains", **data_options(args))
+    chains = EventChains.from_files(files, format=args.format, encoding=args.encoding)
+    questions = MCNC.from_files(files, format=args.format, encoding=args.encoding, from_chains=settings)
+    write_rows(questions, args.output)
+    too_short = len(chains) - len(questions)
+    print(f"Wrote {len(questions):,} questions to {args.output}; {too_short:,} chains were too short", file=sys.stderr)

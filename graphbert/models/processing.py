@@ -1,0 +1,85 @@
+"""What the processors and collators of all next-event models share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import torch
+from transformers import BatchFeature, ProcessorMixin
+
+from datasets_scripts import DataError
+from datasets_scripts.events import normalize_question
+from datasets_scripts.files import Row
+
+IGNORED_LABEL = -100
+
+
+@dataclass(slots=True)
+class EncodedQuestion:
+    """A question whose events have been through `EventProcessor.encode_events`.
+
+    Attributes:
+        own_chain: For a training question, the counted chain that it was cut from. A processor that looks up counts
+            leaves this chain's out.
+    """
+
+    context: list[Any]
+    candidates: list[Any]
+    label: int | None = None
+    own_chain: Sequence[Any] = ()
+
+
+class EventProcessor(ProcessorMixin):
+    """Turns questions into a model's inputs, in two steps, so that training encodes each distinct event only once."""
+
+    def encode_events(self, events: Sequence[Row]) -> list[Any]:
+        """One value for each normalised event, in whatever form `pad` wants it."""
+        raise NotImplementedError
+
+    def pad(self, questions: Sequence[EncodedQuestion]) -> BatchFeature:
+        """The model's input tensors. Never reads a label."""
+        raise NotImplementedError
+
+    def size_of(self, question: EncodedQuestion) -> int:
+        return len(question.context) + len(question.candidates)
+
+    def encode_questions(self, questions: Sequence[Row]) -> list[EncodedQuestion]:
+        """From normalised questions."""
+        events = [event for question in questions for event in (*question["context"], *question["candidates"])]
+        encoded = iter(self.encode_events(events))
+        return [
+            EncodedQuestion(
+                list(islice(encoded, len(question["context"]))),
+                list(islice(encoded, len(question["candidates"]))),
+                question["label"],
+            )
+            for question in questions
+        ]
+
+    def __call__(self, questions: Row | Sequence[Row], return_tensors: str = "pt") -> BatchFeature:
+        """The inputs for one `{"context", "candidates"}` or a list of them. Events are strings or fields."""
+        if return_tensors != "pt":
+            raise ValueError(f"return_tensors is {return_tensors!r}; only 'pt' is offered")
+        rows = [questions] if isinstance(questions, Mapping) else questions
+        return self.pad(self.encode_questions([normalize_question(row) for row in rows]))
+
+
+@dataclass
+class DataCollatorForNextEvent:
+    """Batches question rows for `Trainer`, which needs `remove_unused_columns=False` to hand them over whole."""
+
+    processor: EventProcessor
+
+    def __call__(self, rows: Sequence[Any]) -> dict[str, torch.Tensor]:
+        if not isinstance(rows[0], EncodedQuestion):
+            if "context" not in rows[0]:
+                raise DataError("the rows have no 'context'; set remove_unused_columns=False in TrainingArguments")
+            rows = self.processor.encode_questions([normalize_question(row) for row in rows])
+        batch = self.inputs(rows)
+        if any(row.label is not None for row in rows):
+            batch["labels"] = torch.tensor([IGNORED_LABEL if row.label is None else row.label for row in rows])
+        return batch
+
+    def inputs(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+        return self.processor.pad(questions).data
