@@ -6,7 +6,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -98,13 +98,21 @@ class Source:
     def has_fields(self, *names: str) -> bool:
         return all(name in self.first_record for name in names)
 
-    def records(self) -> Iterator[tuple[int | str, Row]]:
-        """The records of JSON Lines, a JSON array, CSV or Parquet, with their places. Field names are lower-cased."""
+    def records(self, on_error: Callable[[DataError], None] | None = None) -> Iterator[tuple[int | str, Row]]:
+        """The records of JSON Lines, a JSON array, CSV or Parquet, with their places. Field names are lower-cased.
+
+        With `on_error`, a bad record is passed to it and skipped. Damage to the file as a whole is always raised.
+        """
         reader = {".parquet": self._parquet_records, ".csv": self._table_records, ".tsv": self._table_records}
         for place, record in reader.get(self.suffix, self._json_records)():
-            if not isinstance(record, dict):
-                raise self.error(place, f"expected an object with named fields, found {record!r:.60}")
-            yield place, {name.strip().lower(): value for name, value in record.items()}
+            if isinstance(record, dict):
+                yield place, {name.strip().lower(): value for name, value in record.items()}
+                continue
+            if not isinstance(record, DataError):
+                record = self.error(place, f"expected an object with named fields, found {record!r:.60}")
+            if on_error is None:
+                raise record
+            on_error(record)
 
     def _json_records(self) -> Iterator[tuple[int | str, Any]]:
         if self.head.startswith("[") or re.match(r"\{[ \t]*\n", self.head):
@@ -116,14 +124,15 @@ class Source:
             yield from ((number, self._parse_json(line, number)) for number, line in self.lines() if line.strip())
 
     def _parse_json(self, text: str, first_line: int) -> Any:
+        """The value, or the error for `records` to raise or report."""
         try:
             return json.loads(text)
         except json.JSONDecodeError as error:
-            raise self.error(
+            return self.error(
                 first_line + error.lineno - 1, f"not valid JSON ({error.msg} at column {error.colno}); mend that line"
-            ) from error
-        except RecursionError as error:
-            raise self.error(first_line, "JSON nested too deeply; flatten it") from error
+            )
+        except RecursionError:
+            return self.error(first_line, "JSON nested too deeply; flatten it")
 
     def _parquet_records(self) -> Iterator[tuple[int | str, Any]]:
         try:
@@ -144,9 +153,12 @@ class Source:
                 for cells in reader:
                     if not any(cell.strip() for cell in cells):
                         continue
+                    line = header_line + reader.line_num
                     if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
-                        raise csv.Error(f"{len(cells)} cells under a header of {len(names)}")
-                    yield header_line + reader.line_num, dict(zip(names, cells, strict=False))
+                        problem = f"{len(cells)} cells under a header of {len(names)}; check the row's quotes"
+                        yield line, self.error(line, problem)
+                    else:
+                        yield line, dict(zip(names, cells, strict=False))
             except csv.Error as error:
                 raise self.error(header_line + reader.line_num, f"{error}; check the row's quotes") from error
 

@@ -52,7 +52,7 @@ def find_files(
     """The kind of rows that `load` would give, and the files that it would read."""
     kinds = [kind] if isinstance(kind, str) else list(kind)
     by_kind: dict[str, list[Path]] = {}
-    for file in _resolve(str(data), split):
+    for file in resolve_files(str(data), split):
         by_kind.setdefault(find_layout(Source(file, encoding), kinds, format).kind, []).append(file)
     if not kinds and len(by_kind) > 1:
         raise DataError(f"{data}: holds {' and '.join(by_kind)}; name one of its files")
@@ -75,7 +75,8 @@ def builders() -> dict[str, type[RowBuilder]]:
     return {builder.kind: builder for builder in RowBuilder.__subclasses__()}
 
 
-def _resolve(data: str, split: str | None) -> list[Path]:
+def resolve_files(data: str, split: str | None) -> list[Path]:
+    """The files of a path or of a known corpus, whatever they hold."""
     path = Path(data)
     if not path.exists() and (root := os.environ.get("GRAPHBERT_DATA")) and Path(root, data).exists():
         path = Path(root, data)
