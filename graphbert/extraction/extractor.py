@@ -1,0 +1,154 @@
+"""Documents in, chains out."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from datasets_scripts import DataError
+from datasets_scripts.documents import Documents, full_text, stream_documents
+from datasets_scripts.files import Row
+
+from .chains import GROUPINGS, build_chains
+from .chinese import chinese_clauses
+from .coreference import from_clusters, resolve
+from .english import english_clauses
+from .parse import Parse, language_of
+from .spacy_parser import DEFAULT_MODELS, MissingParserError, SpacyParser
+from .triggers import triggered_clauses
+
+logger = logging.getLogger(__name__)
+
+BATCH_CHARACTERS = 50_000
+BATCH_DOCUMENTS = 1_000
+LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
+
+Item = Row | DataError  # a document, or why it could not be read
+Outcome = list[Row] | DataError  # a document's chains, or why it has none
+
+load_parser = cache(SpacyParser)
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """Turns English or Chinese documents into event chains.
+
+    >>> [chain] = Extractor()(["Mia ordered soup. She did not pay."])
+
+    Args:
+        parser: A spaCy model's name or folder. By default the small model of each document's language.
+        triggers: A TLNN model's folder or Hub id. It picks and types the events, in place of the parse's verbs.
+        chains: "protagonist" gives each document's main participant's chain, "participants" a chain for every
+            participant, and "document" one chain of all its events. By default "protagonist", or "document" with
+            `triggers`.
+        min_events: Shorter chains are left out.
+        coreference: Another resolver: a function from a text to its clusters, each a list of `[start, end)`
+            character offsets. A document's own `clusters` come before it.
+    """
+
+    parser: str | None = None
+    triggers: str | os.PathLike[str] | None = None
+    chains: str | None = None
+    min_events: int = 2
+    coreference: Callable[[str], Sequence[Sequence[Sequence[int]]]] | None = None
+
+    def __post_init__(self) -> None:
+        if self.chains not in (None, *GROUPINGS):
+            raise ValueError(f"chains is {self.chains!r}; choose from {', '.join(GROUPINGS)}")
+        if self.min_events < 1:
+            raise ValueError(f"min_events is {self.min_events}; give 1 or more")
+
+    def __call__(
+        self, documents: Documents, on_error: Callable[[DataError], None] = logger.warning, **options: Any
+    ) -> Iterator[Row]:
+        """Stream the chains of `documents`.
+
+        Args:
+            documents: The path of a file or folder, or a dataset or other iterable of texts or document rows.
+            on_error: Is given each bad document's error; the rest go on.
+            options: `format`, `encoding` and `split`, for a path.
+        """
+        for batch in batches(stream_documents(documents, **options)):
+            for outcome in self.process(batch):
+                if isinstance(outcome, DataError):
+                    on_error(outcome)
+                else:
+                    yield from outcome
+
+    def process(self, batch: Sequence[Item]) -> list[Outcome]:
+        """One outcome for each item. Where the batch fails, its documents are tried singly to find the bad one."""
+        documents = [item for item in batch if not isinstance(item, DataError)]
+        detector = self._detector
+        try:
+            chains = iter(self._extract(documents, detector))
+        except MissingParserError:
+            raise
+        except Exception as error:
+            if len(batch) > 1:
+                return [outcome for item in batch for outcome in self.process([item])]
+            reason = error if isinstance(error, ValueError) else repr(error)
+            return [DataError(f"{documents[0]['place']}: {reason}")]
+        return [item if isinstance(item, DataError) else next(chains) for item in batch]
+
+    @cached_property
+    def _detector(self) -> Any:
+        if self.triggers is None:
+            return None
+        from ..tasks import load_pipeline
+
+        detector = load_pipeline(str(self.triggers))
+        if detector.task != "event-detection":
+            raise ValueError(f"{self.triggers} is a {detector.task} model; --triggers needs one from `train tlnn`")
+        return detector
+
+    def _extract(self, documents: list[Row], detector: Any) -> list[list[Row]]:
+        parses, results = self._parse(documents), []
+        detected = detector([parse.text for parse in parses]) if detector else [None] * len(parses)
+        grouping = self.chains or ("document" if detector else "protagonist")
+        for document, parse, triggers in zip(documents, parses, detected, strict=True):
+            clauses = chinese_clauses(parse) if parse.language == "zh" else english_clauses(parse)
+            clusters = document["clusters"]
+            if clusters is None and self.coreference is not None:
+                clusters = self.coreference(parse.text)
+            entities = resolve(parse, clauses) if clusters is None else from_clusters(parse, clusters)
+            if triggers is not None:
+                clauses = triggered_clauses(parse, clauses, triggers)
+            results.append(build_chains(document["id"], parse, clauses, entities, grouping, self.min_events))
+        return results
+
+    def _parse(self, documents: list[Row]) -> list[Parse]:
+        parses: dict[int, Parse] = {}
+        by_language: dict[str, list[int]] = {}
+        for number, document in enumerate(documents):
+            text = full_text(document)
+            if document["tokens"] or not text.strip():
+                parses[number] = Parse.from_tokens(text, document["tokens"] or [])
+            else:
+                by_language.setdefault(language_of(text), []).append(number)
+        for language, numbers in by_language.items():
+            parser = load_parser(self.parser or DEFAULT_MODELS[language])
+            if parser.language != language:
+                raise ValueError(
+                    f"the text is {LANGUAGE_NAMES[language]} and {parser.name} parses "
+                    f"{LANGUAGE_NAMES[parser.language]}; leave --parser out to choose by document"
+                )
+            parts = [documents[number]["sentences"] or [documents[number]["text"]] for number in numbers]
+            parses.update(zip(numbers, parser(parts), strict=True))
+        return [parses[number] for number in range(len(documents))]
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(full_text(item)) if isinstance(item, Mapping) else 0
+        if size >= BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
