@@ -60,27 +60,27 @@ def count_edges(chains: Dataset, key: str = "predicate") -> EdgeCounts:
         events = batch["events"].combine_chunks()
         keys.append(node_keys(events.flatten(), key))
         lengths.append(events.value_lengths().to_numpy())
-    nodes, ids = _sorted_ids(pa.chunked_array(keys, pa.string()))
+    nodes, ids = sorted_ids(pa.chunked_array(keys, pa.string()))
     starts_chain = np.zeros(len(ids) + 1, bool)
     starts_chain[np.concatenate(lengths).cumsum()] = True
     within = ~starts_chain[1:-1]
-    return _summed(nodes, ids[:-1][within], ids[1:][within], np.ones(within.sum()))
+    return summed(nodes, ids[:-1][within], ids[1:][within], np.ones(within.sum()))
 
 
 def sum_edges(edges: pa.Table) -> EdgeCounts:
     """An edge table as a sparse array; repeated edges add up."""
-    nodes, ids = _sorted_ids(pa.chunked_array(edges["source"].chunks + edges["target"].chunks, pa.string()))
-    return _summed(nodes, ids[: len(edges)], ids[len(edges) :], edges["count"].to_numpy())
+    nodes, ids = sorted_ids(pa.chunked_array(edges["source"].chunks + edges["target"].chunks, pa.string()))
+    return summed(nodes, ids[: len(edges)], ids[len(edges) :], edges["count"].to_numpy())
 
 
-def _sorted_ids(keys: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+def sorted_ids(keys: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     # Sorted, so that the same edges give the same graph in whatever order they came.
     encoded = keys.dictionary_encode().combine_chunks()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     return encoded.dictionary.take(order), np.argsort(order).astype(np.int32)[encoded.indices.to_numpy()]
 
 
-def _summed(nodes: pa.Array, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> EdgeCounts:
+def summed(nodes: pa.Array, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> EdgeCounts:
     return EdgeCounts(nodes, sparse.coo_array((counts, (sources, targets)), shape=(len(nodes), len(nodes))).tocsr())
 
 

@@ -1,7 +1,8 @@
-"""Count an event graph from chains, or read Li et al.'s, and save it."""
+"""Count an event graph from chains, merge it with other graphs, and save it."""
 
 import argparse
 import sys
+from pathlib import Path
 
 from datasets_scripts.event_chains import EventChains
 from datasets_scripts.event_graph import NODE_KEYS, EventGraphEdges
@@ -9,23 +10,48 @@ from datasets_scripts.loading import find_files
 from datasets_scripts.output import require_free_folder
 
 from ..graph import EventGraph
-from ._options import add_data_options, data_options
+from ..graph.synonyms import read_synonyms
+from ._options import add_data_options, data_options, positive_integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("chains", nargs="+", help="files or folders of chains, or Li et al.'s two files")
+    parser.add_argument("chains", nargs="+", help="files or folders of chains, saved graphs, or Li et al.'s two files")
     parser.add_argument("--output", required=True, help="a new folder")
-    parser.add_argument("--key", choices=NODE_KEYS, default="predicate", help="what makes two events the same node")
+    parser.add_argument(
+        "--key", choices=NODE_KEYS, help="what makes two events one node (default: a given graph's, or predicate)"
+    )
+    parser.add_argument("--min-count", type=positive_integer, help="drop edges counted less often")
+    parser.add_argument("--synonyms", metavar="FILE", help='predicates to join, as in {"purchase": "buy"}')
+    parser.add_argument(
+        "--sentences", type=int, default=3, help="source sentences kept for each edge (default: 3; 0 keeps only counts)"
+    )
     add_data_options(parser, split="train")
 
 
 def run(args: argparse.Namespace) -> None:
     require_free_folder(args.output)
-    found = [find_files(data, ("chains", "edges"), **data_options(args)) for data in args.chains]
-    files, reading = [file for _, files in found for file in files], {"format": args.format, "encoding": args.encoding}
-    if found[0][0] == "edges":
-        graph = EventGraph.from_edges(EventGraphEdges.from_files(files, key=args.key, **reading), args.key)
-    else:
-        graph = EventGraph.from_chains(EventChains.from_files(files, **reading), args.key)
+    if args.sentences < 0:
+        raise ValueError(f"--sentences is {args.sentences}; give 0 or more")
+    synonyms = read_synonyms(args.synonyms, args.encoding) if args.synonyms else None
+    saved = [data for data in args.chains if Path(data, "graph.json").is_file()]
+    graphs = [EventGraph.load(folder) for folder in saved]
+    key = args.key or (graphs[0].key if graphs else "predicate")
+    if graphs and graphs[0].key != key:
+        raise ValueError(f"{saved[0]}: is keyed by {graphs[0].key}; leave --key out")
+    if uncounted := [data for data in args.chains if data not in saved]:
+        graphs.append(_count(uncounted, key, args))
+    graph = graphs[0].merge(*graphs[1:]) if len(graphs) > 1 else graphs[0]
+    if synonyms:
+        graph = graph.fold(synonyms)
+    if args.min_count:
+        graph = graph.prune(args.min_count)
     graph.save(args.output)
     print(f"Wrote {graph.num_nodes:,} nodes and {graph.num_edges:,} edges to {args.output}", file=sys.stderr)
+
+
+def _count(sources: list[str], key: str, args: argparse.Namespace) -> EventGraph:
+    found = [find_files(data, ("chains", "edges"), **data_options(args)) for data in sources]
+    files, reading = [file for _, files in found for file in files], {"format": args.format, "encoding": args.encoding}
+    if found[0][0] == "edges":
+        return EventGraph.from_edges(EventGraphEdges.from_files(files, key=key, **reading), key)
+    return EventGraph.from_chains(EventChains.from_files(files, **reading), key, args.sentences)

@@ -1,5 +1,8 @@
-"""The event graph."""
+"""The event graph: look-ups, export and the explorer."""
 
-from .event_graph import UNKNOWN, EventGraph
+from .event_graph import EventGraph
+from .explorer import explorer_page, write_explorer
+from .export import to_networkx, write_csv, write_graphml
+from .nodes import UNKNOWN
 
-__all__ = ["UNKNOWN", "EventGraph"]
+__all__ = ["UNKNOWN", "EventGraph", "explorer_page", "to_networkx", "write_csv", "write_explorer", "write_graphml"]

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,15 +13,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from datasets_scripts import DataError
-from datasets_scripts.event_graph import EdgeCounts, count_edges, node_keys, sum_edges
-from datasets_scripts.events import CHAIN_FEATURES, Event, normalize_event
+from datasets_scripts.event_graph import EdgeCounts, count_edges, sorted_ids, sum_edges, summed
+from datasets_scripts.events import PROTAGONIST, Event, event_text, normalize_event
+from datasets_scripts.files import Row
 from datasets_scripts.output import atomic_output, require_free_folder
 
+from .examples import Examples
+from .matching import Matcher
+from .nodes import UNKNOWN, event_of_key, keys_of
+from .synonyms import combine_synonyms, fold_keys, with_synonyms
+
 FORMAT_VERSION = 1
-UNKNOWN = -1
-EVENT_TYPE = CHAIN_FEATURES.arrow_schema.field("events").type.value_type
 
 
 class EventGraph:
@@ -29,14 +35,29 @@ class EventGraph:
     An edge's weight is `w(j|i) = count(i then j) / sum_k count(i then k)`.
     """
 
-    def __init__(self, edges: EdgeCounts, key: str = "predicate") -> None:
+    def __init__(
+        self,
+        edges: EdgeCounts,
+        key: str = "predicate",
+        examples: Examples | None = None,
+        synonyms: Mapping[str, str] | None = None,
+    ) -> None:
         self.nodes, self.counts = edges
         self.key = key
+        self.examples = examples or Examples.none()
+        self.synonyms = dict(synonyms or {})
 
     @classmethod
-    def from_chains(cls, chains: Dataset, key: str = "predicate") -> Self:
-        """`key` is "predicate" (with the protagonist's role) or "event" (every field)."""
-        return cls(count_edges(chains, key), key)
+    def from_chains(cls, chains: Dataset, key: str = "predicate", sentences: int = 0) -> Self:
+        """Count the chains' adjacent events.
+
+        Args:
+            key: "predicate" (with the protagonist's role) or "event" (every field).
+            sentences: Keep this many pairs of source sentences for each edge, and each node's whole events. With 0
+                the graph holds counts only.
+        """
+        edges = count_edges(chains, key)
+        return cls(edges, key, Examples.collect(chains, edges.nodes, key, sentences) if sentences else None)
 
     @classmethod
     def from_edges(cls, edges: Dataset, key: str = "predicate") -> Self:
@@ -51,29 +72,115 @@ class EventGraph:
     def num_edges(self) -> int:
         return self.counts.nnz
 
+    @cached_property
+    def weights(self) -> sparse.csr_array:
+        """`w(j|i)` at `[i, j]`, stored in the order of `counts`."""
+        weights = self.counts.astype(np.float64)
+        weights.data /= np.repeat(self._outgoing[:-1], np.diff(weights.indptr))
+        return weights
+
+    @cached_property
+    def occurrences(self) -> np.ndarray:
+        """How often each node was seen. A graph of counts alone knows only how often it started or ended an edge."""
+        seen = np.bincount(self.examples.event_nodes, self.examples.events["count"].to_numpy(), self.num_nodes)
+        return np.maximum(seen, np.maximum(self._outgoing, self._incoming)[:-1])
+
     def __repr__(self) -> str:
         return f"EventGraph({self.num_nodes:,} nodes, {self.num_edges:,} edges, key={self.key!r})"
 
     def node_ids(self, events: Sequence[Event]) -> np.ndarray:
         """Each event's node, or `UNKNOWN`. A string is taken as a node's key."""
-        keys = node_keys(pa.array([normalize_event(event) for event in events], EVENT_TYPE), self.key)
+        keys = keys_of([with_synonyms(normalize_event(event), self.synonyms) for event in events], self.key)
         return np.array([self._id_of_key.get(key, UNKNOWN) for key in keys.to_pylist()], dtype=np.int64)
 
-    def successors(self, event: Event, top_k: int | None = 10) -> list[dict[str, str | float]]:
-        """What follows an event, likeliest first, as `{node, count, weight}`."""
-        (node,) = self.node_ids([event])
-        if node == UNKNOWN:
+    def find(self, event: Event) -> int:
+        """An event's node, or `UNKNOWN`. A string may be a node's key or words: "X order soup", "Mia did not pay"."""
+        node = int(self.node_ids([event])[0])
+        text = normalize_event(event)["text"] if node == UNKNOWN else None
+        return self._matcher.match(text) if text else node
+
+    def describe(self, node: int) -> str:
+        """A node in words: "X not pay", "arrest X"."""
+        event = event_of_key(self.nodes[node].as_py(), self.key)
+        usual = self.examples.events_of(node, 1)
+        # In a chain of all of a document's events, many do not involve the protagonist.
+        if usual and event["subject"] == PROTAGONIST != usual[0]["subject"]:
+            event["subject"] = None
+        return event_text(event)
+
+    def edge(self, source: int, target: int) -> Row:
+        """`{count, weight, sentences}`, where each of `sentences` is `{chain, first, second}`."""
+        count = float(self.counts[source, target])
+        weight = count and count / float(self._outgoing[source])
+        return {"count": count, "weight": weight, "sentences": self.examples.sentences_of(source, target)}
+
+    def successors(self, event: Event, top_k: int | None = 10) -> list[Row]:
+        """What follows an event, likeliest first, as `{node, event, count, weight, sentences}`."""
+        node = self.find(event)
+        return [self._step(other, node, other) for other in _strongest(self.counts, node, top_k)]
+
+    def predecessors(self, event: Event, top_k: int | None = 10) -> list[Row]:
+        """What comes before an event, commonest first, in the form of `successors`."""
+        node = self.find(event)
+        return [self._step(other, other, node) for other in self.strongest_sources(node, top_k)]
+
+    def strongest_sources(self, node: int, top_k: int | None) -> list[int]:
+        return _strongest(self._by_target, node, top_k)
+
+    def path(self, start: Event, end: Event) -> list[Row]:
+        """The steps after `start` of the likeliest way to `end`, in the form of `successors`; none if there is no way.
+
+        The likeliest way has the greatest product of weights.
+        """
+        first, last = self.find(start), self.find(end)
+        if UNKNOWN in (first, last):
             return []
-        row = slice(*self.counts.indptr[node : node + 2])
-        targets, counts = self.counts.indices[row], self.counts.data[row]
-        return [
-            {
-                "node": self.nodes[targets[i]].as_py(),
-                "count": float(counts[i]),
-                "weight": float(counts[i] / counts.sum()),
-            }
-            for i in np.argsort(-counts, kind="stable")[:top_k]
-        ]
+        _, before = csgraph.dijkstra(self._costs, indices=first, return_predecessors=True)
+        steps = []
+        while before[last] >= 0:
+            steps.append(self._step(last, int(before[last]), last))
+            last = int(before[last])
+        return steps[::-1]
+
+    def _step(self, shown: int, source: int, target: int) -> Row:
+        return {"node": self.nodes[shown].as_py(), "event": self.describe(shown), **self.edge(source, target)}
+
+    def merge(self, *others: "EventGraph") -> Self:
+        """The graph of all these graphs' chains together. Synonyms folded in any of them apply to all."""
+        if any(other.key != self.key for other in others):
+            raise DataError("these graphs have different node keys; count them with the same --key")
+        return self._combined([self, *others], combine_synonyms(graph.synonyms for graph in (self, *others)))
+
+    def fold(self, synonyms: Mapping[str, str | Sequence[str]]) -> Self:
+        """Join synonymous predicates: `{"purchase": "buy"}` or `{"buy": ["purchase", "acquire"]}`.
+
+        Roles and negation stay apart: "not purchase" joins "not buy". The graph goes on answering to the old words.
+        """
+        return self._combined([self], combine_synonyms([self.synonyms, synonyms]))
+
+    def prune(self, min_count: float) -> Self:
+        """Without the edges counted less often, and the nodes that this leaves alone. Weights are of what remains."""
+        edges = self.counts.tocoo()
+        kept = edges.data >= min_count
+        linked, ids = np.unique([edges.row[kept], edges.col[kept]], return_inverse=True)
+        sources, targets = ids.reshape(2, -1)
+        new_ids = np.full(self.num_nodes, UNKNOWN)
+        new_ids[linked] = np.arange(len(linked))
+        strong = self.pair_counts(*self.examples.edges) >= min_count
+        examples = replace(self.examples, sentences=self.examples.sentences.filter(strong)).renumbered(new_ids)
+        counts = summed(self.nodes.take(linked), sources, targets, edges.data[kept])
+        return type(self)(counts, self.key, examples, self.synonyms)
+
+    def _combined(self, graphs: Sequence["EventGraph"], synonyms: dict[str, str]) -> Self:
+        keys = [fold_keys(graph.nodes, self.key, synonyms) for graph in graphs]
+        nodes, ids = sorted_ids(pa.chunked_array(keys, pa.string()))
+        edges, examples = [], []
+        for graph, new_ids in zip(graphs, np.split(ids, np.cumsum([len(part) for part in keys])[:-1]), strict=True):
+            old = graph.counts.tocoo()
+            edges.append((new_ids[old.row], new_ids[old.col], old.data))
+            examples.append(graph.examples.renumbered(new_ids))
+        counts = summed(nodes, *map(np.concatenate, zip(*edges, strict=True)))
+        return type(self)(counts, self.key, Examples.combine(examples), synonyms)
 
     def pair_counts(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """`count(source then target)` for node ids of any shapes that broadcast; 0 where either is `UNKNOWN`."""
@@ -108,7 +215,7 @@ class EventGraph:
         return _shares(counts, self._total)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write graph.json, nodes.parquet and edges.parquet to a new folder."""
+        """Write graph.json, nodes.parquet, edges.parquet and any examples to a new folder."""
         require_free_folder(folder)
         with atomic_output(folder) as temporary:
             temporary.mkdir()
@@ -116,7 +223,8 @@ class EventGraph:
             pq.write_table(pa.table({"key": self.nodes}), temporary / "nodes.parquet")
             table = pa.table({"source": edges.row, "target": edges.col, "count": edges.data})
             pq.write_table(table, temporary / "edges.parquet")
-            settings = {"format_version": FORMAT_VERSION, "key": self.key}
+            settings = {"format_version": FORMAT_VERSION, "key": self.key, "synonyms": self.synonyms}
+            self.examples.save(temporary)
             (temporary / "graph.json").write_text(json.dumps(settings) + "\n", encoding="utf-8")
 
     @classmethod
@@ -132,13 +240,28 @@ class EventGraph:
             edges = pq.ParquetFile(path / "edges.parquet").read()
             sources, targets, counts = (edges[name].to_numpy() for name in ("source", "target", "count"))
             matrix = sparse.coo_array((counts, (sources, targets)), shape=(len(nodes), len(nodes))).tocsr()
-            return cls(EdgeCounts(nodes, matrix), settings["key"])
+            return cls(EdgeCounts(nodes, matrix), settings["key"], Examples.load(path), settings.get("synonyms"))
         except (ValueError, KeyError, TypeError, OSError) as error:
             raise DataError(f"{path}: cannot open this graph: {error}") from error
 
     @cached_property
     def _id_of_key(self) -> dict[str, int]:
         return {key: index for index, key in enumerate(self.nodes.to_pylist())}
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.nodes, self.key, self.synonyms, self.occurrences)
+
+    @cached_property
+    def _by_target(self) -> sparse.csr_array:
+        return self.counts.T.tocsr()
+
+    @cached_property
+    def _costs(self) -> sparse.csr_array:
+        costs = self.weights.copy()
+        # A certain step would cost 0, which a sparse array takes for no edge.
+        costs.data = 1e-12 - np.log(costs.data)
+        return costs
 
     @cached_property
     def _edge_codes(self) -> np.ndarray:
@@ -157,6 +280,11 @@ class EventGraph:
     @cached_property
     def _total(self) -> np.ndarray:
         return self._outgoing.sum()
+
+
+def _strongest(counts: sparse.csr_array, node: int, top_k: int | None) -> list[int]:
+    row = slice(0) if node == UNKNOWN else slice(*counts.indptr[node : node + 2])
+    return counts.indices[row][np.argsort(-counts.data[row], kind="stable")[:top_k]].tolist()
 
 
 def _own_edges(node_ids: np.ndarray, chains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

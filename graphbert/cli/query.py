@@ -1,0 +1,44 @@
+"""Show what follows or precedes an event in a graph, or the likeliest path to another."""
+
+import argparse
+import sys
+
+from datasets_scripts.output import json_line
+
+from ..graph import UNKNOWN, EventGraph
+from ._evidence import print_sentences
+from ._options import positive_integer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", help="a folder from graphbert graph")
+    parser.add_argument("event", help='in words ("X order soup") or as a node\'s key (order_subj)')
+    direction = parser.add_mutually_exclusive_group()
+    direction.add_argument("--before", action="store_true", help="what precedes it, rather than what follows")
+    direction.add_argument("--to", metavar="EVENT", help="the likeliest path from it to this event")
+    parser.add_argument("--top-k", type=positive_integer, default=10)
+    parser.add_argument("--json", action="store_true", help="print JSON Lines")
+
+
+def run(args: argparse.Namespace) -> None:
+    graph = EventGraph.load(args.graph)
+    start = _describe(graph, args.event)
+    if args.to is not None:
+        title, steps = f"From {start} to {_describe(graph, args.to)}", graph.path(args.event, args.to)
+    elif args.before:
+        title, steps = f"Before {start}", graph.predecessors(args.event, args.top_k)
+    else:
+        title, steps = f"After {start}", graph.successors(args.event, args.top_k)
+    print(f"{title}:" if steps else f"{title}: nothing in this graph", file=sys.stderr)
+    for step in steps:
+        if args.json:
+            sys.stdout.write(json_line(step))
+        else:
+            print(f"{step['weight']:6.1%}  {step['event']}  ({step['count']:,.10g}×)")
+            print_sentences(step["sentences"], indent=10)
+
+
+def _describe(graph: EventGraph, event: str) -> str:
+    if (node := graph.find(event)) == UNKNOWN:
+        raise ValueError(f"{event!r} is not in the graph; search it with graphbert explore, or ask graphbert next")
+    return repr(graph.describe(node))
