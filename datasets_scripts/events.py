@@ -23,8 +23,8 @@ EVENT_FEATURES = {
     **{name: Value("string") for name in (*WORD_FIELDS, "role")},
     "negated": Value("bool"),
     "text": Value("string"),
-    # Where an extracted event came from: its sentence, its trigger's offsets in the document, and its type.
-    "sentence": Value("string"),
+    # Where an extracted event came from: its document, its trigger's offsets in the document, and its type.
+    "document": Value("string"),
     "start": Value("int64"),
     "end": Value("int64"),
     "type": Value("string"),
@@ -39,7 +39,7 @@ QUESTION_FEATURES = Features(
     }
 )
 _NO_FIELDS = dict.fromkeys(EVENT_FEATURES)
-_ORIGIN_FIELDS = (("sentence", str), ("start", int), ("end", int), ("type", str))
+_ORIGIN_FIELDS = (("document", str), ("start", int), ("end", int), ("type", str))
 _TRUTH = {None: False, "": False, False: False, "false": False, True: True, "true": True}
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
+import numpy as np
+import pyarrow as pa
 from datasets import Dataset
 
 from .builder import FilesConfig, RowBuilder
 from .cloze import ClozeSettings, generate_questions
 from .event_chains import EventChains
-from .events import QUESTION_FEATURES, normalize_question
+from .events import CHAIN_FEATURES, QUESTION_FEATURES, normalize_question
 from .files import DataError, Row
 
 
@@ -46,3 +49,19 @@ def labels_of(questions: Dataset, name: str) -> list[int]:
             f"{name}: question {questions['id'][labels.index(None)]!r} has no label; add its answer's index"
         )
     return labels
+
+
+def chains_of(questions: Dataset) -> Dataset:
+    """Each labelled question's context and answer, as a chain."""
+    table = questions.with_format("arrow")[:]
+    context, candidates = (table[name].combine_chunks() for name in ("context", "candidates"))
+    context_offsets, candidate_offsets = (
+        np.append(0, column.value_lengths().to_numpy().cumsum()) for column in (context, candidates)
+    )
+    answers = candidates.flatten().take(candidate_offsets[:-1] + labels_of(questions, "questions"))
+    order = np.insert(np.arange(context_offsets[-1]), context_offsets[1:], context_offsets[-1] + np.arange(len(table)))
+    events = pa.concat_arrays([context.flatten(), answers]).take(order)
+    chains = pa.ListArray.from_arrays(context_offsets + np.arange(len(table) + 1), events)
+    return Dataset(
+        pa.table([table["id"], chains], schema=CHAIN_FEATURES.arrow_schema), fingerprint=f"chains-{uuid4().hex}"
+    )

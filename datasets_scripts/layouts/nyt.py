@@ -22,12 +22,12 @@ def split_role(role: str) -> tuple[str, str | None]:
 
 
 def _event(fields: Any) -> Row:
-    _, lemma, their_role, subject, direct_object, indirect_object = fields
+    # The verb, not its lemma: their graph and their vectors are keyed by it.
+    verb, _, their_role, subject, direct_object, indirect_object = fields
     role, preposition = split_role(their_role)
     event = {"subject": subject, "object": direct_object, "indirect_object": indirect_object}
-    # The protagonist's own word would give the answer away wherever only the answer shares it with the context.
     event[SLOT_OF_ROLE[role]] = PROTAGONIST
-    return {**event, "predicate": lemma.replace("+", " "), "preposition": preposition, "role": role}
+    return {**event, "predicate": verb.replace("+", " "), "preposition": preposition, "role": role}
 
 
 def _read(source: Source) -> Iterator[tuple[int | str, Row]]:

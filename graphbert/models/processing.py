@@ -41,6 +41,10 @@ class EventProcessor(ProcessorMixin):
         """The model's input tensors. Never reads a label."""
         raise NotImplementedError
 
+    def targets(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+        """Tensors that only the loss reads, beside the labels."""
+        return {}
+
     def size_of(self, question: EncodedQuestion) -> int:
         return len(question.context) + len(question.candidates)
 
@@ -76,10 +80,7 @@ class DataCollatorForNextEvent:
             if "context" not in rows[0]:
                 raise DataError("the rows have no 'context'; set remove_unused_columns=False in TrainingArguments")
             rows = self.processor.encode_questions([normalize_question(row) for row in rows])
-        batch = self.inputs(rows)
+        batch = self.processor.pad(rows).data | self.processor.targets(rows)
         if any(row.label is not None for row in rows):
             batch["labels"] = torch.tensor([IGNORED_LABEL if row.label is None else row.label for row in rows])
         return batch
-
-    def inputs(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
-        return self.processor.pad(questions).data

@@ -1,0 +1,144 @@
+"""Questions to GraphBERT's inputs."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
+
+from datasets_scripts import DataError
+from datasets_scripts.events import event_text
+from datasets_scripts.files import Row
+
+from ...graph import UNKNOWN, EventGraph
+from ..graph_inputs import check_graph_size, load_graph, padded, save_graph
+from ..processing import EncodedQuestion, EventProcessor
+from .configuration_graphbert import GraphBertConfig
+
+# This share of the length is kept free for a candidate, so that a context is cut the same whatever its candidates.
+CANDIDATE_SHARE = 1 / 8
+
+
+class EncodedEvent(NamedTuple):
+    tokens: list[int]
+    node: int
+
+
+class GraphBertProcessor(EventProcessor):
+    """
+    Args:
+        max_tokens: The most tokens in a context and one candidate together.
+        retrieves: Whether the graph is an input of the model, and so is saved with the processor.
+        graph: Gives the Tutor its targets. Without one there is no graph loss. Prediction needs none.
+    """
+
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        max_tokens: int = 512,
+        retrieves: bool = False,
+        graph: EventGraph | None = None,
+    ) -> None:
+        super().__init__(tokenizer)
+        self.max_tokens, self.retrieves, self.graph = max_tokens, retrieves, graph
+
+    @classmethod
+    def from_backbone(
+        cls, backbone: str | os.PathLike[str], config: GraphBertConfig, graph: EventGraph | None = None
+    ) -> Self:
+        """The processor for a model that was built on `backbone` and has `config`."""
+        tokenizer = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False)
+        return cls(tokenizer, config.max_tokens, config.graph_mode == "retrieve", graph)
+
+    def encode_events(self, events: Sequence[Row]) -> list[EncodedEvent]:
+        texts = [event_text(event) for event in events]
+        distinct = list(dict.fromkeys(texts))
+        # The space gives a first word the same tokens as a later one, in byte-level vocabularies.
+        encoded = self.tokenizer(
+            [f" {text}" for text in distinct],
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            verbose=False,
+        )
+        end = self.tokenizer.sep_token_id
+        tokens = {text: [*ids, end] for text, ids in zip(distinct, encoded["input_ids"], strict=True)}
+        nodes = [UNKNOWN] * len(events) if self.graph is None else self.graph.node_ids(events).tolist()
+        return [EncodedEvent(tokens[text], node) for text, node in zip(texts, nodes, strict=True)]
+
+    def size_of(self, question: EncodedQuestion) -> int:
+        return sum(len(event.tokens) for event in question.context + question.candidates)
+
+    def pad(self, questions: Sequence[EncodedQuestion]) -> BatchFeature:
+        tokens, events, context_sizes = [], [], []
+        for question in questions:
+            context = self._fitting_context(question)
+            if len(context) < len(question.context):
+                lost = len(question.context) - len(context)
+                warnings.warn(f"a context is too long for the model; left out its {lost} oldest events", stacklevel=2)
+            row, numbers = [self.tokenizer.cls_token_id], [-1]
+            for number, event in enumerate(context + question.candidates):
+                row += event.tokens
+                numbers += [number] * len(event.tokens)
+            tokens.append(row)
+            events.append(numbers)
+            context_sizes.append(len(context))
+        event_ids, input_ids = padded(events), padded(tokens)
+        real = input_ids != UNKNOWN
+        arrays = {
+            "input_ids": np.where(real, input_ids, self.tokenizer.pad_token_id),
+            "attention_mask": real,
+            "token_type_ids": event_ids >= np.array(context_sizes)[:, None],
+            "event_ids": event_ids,
+        }
+        inputs = {name: torch.from_numpy(array).long() for name, array in arrays.items()}
+        return BatchFeature(inputs | (self._graph_tensors(questions) if self.retrieves else {}))
+
+    def targets(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+        return {} if self.retrieves or self.graph is None else self._graph_tensors(questions)
+
+    def _fitting_context(self, question: EncodedQuestion) -> list[EncodedEvent]:
+        """The latest whole events that leave room for a candidate."""
+        longest, latest = max(len(event.tokens) for event in question.candidates), len(question.context[-1].tokens)
+        if 1 + latest + longest > self.max_tokens:
+            raise DataError(
+                f"the latest event and a candidate have {1 + latest + longest:,} tokens together, and the model reads "
+                f"{self.max_tokens}; split them into shorter events"
+            )
+        room = self.max_tokens - 1 - latest - max(longest, int(self.max_tokens * CANDIDATE_SHARE))
+        start = len(question.context) - 1
+        while start > 0 and (room := room - len(question.context[start - 1].tokens)) >= 0:
+            start -= 1
+        return question.context[start:]
+
+    def _graph_tensors(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+        if self.graph is None:
+            raise ValueError("the retrieval baseline's processor needs a graph")
+        nodes = padded([[event.node for event in self._fitting_context(q) + q.candidates] for q in questions])
+        check_graph_size(nodes.shape[1])
+        own = padded([[event.node for event in question.own_chain] for question in questions])
+        return {
+            "node_ids": torch.from_numpy(nodes),
+            "edge_weights": torch.from_numpy(self.graph.adjacency(nodes, own)),
+            "node_frequencies": torch.from_numpy(self.graph.frequencies(nodes, own)),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"processor_class": type(self).__name__, "max_tokens": self.max_tokens, "retrieves": self.retrieves}
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> list[str]:
+        if self.retrieves and self.graph is not None:
+            save_graph(self.graph, save_directory)
+        return super().save_pretrained(str(Path(save_directory)), **kwargs)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Self:
+        processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+        if processor.retrieves:
+            processor.graph = load_graph(pretrained_model_name_or_path, **kwargs)
+        return processor

@@ -1,0 +1,98 @@
+"""A training set whose questions are drawn afresh each epoch."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers import TrainerCallback
+
+from datasets_scripts import DataError
+from datasets_scripts.cloze import ClozeSettings, Cut, Distractors, cut_questions, identities_by_text
+from datasets_scripts.event_index import index_events
+from datasets_scripts.mcnc import labels_of
+
+from .models.processing import EncodedQuestion, EventProcessor
+
+
+class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
+    """The given questions, and one more cut from each chain. Give it to `Trainer` as a callback too.
+
+    At each epoch the chains are cut at new places, with new distractors, so that there is little to memorise.
+
+    Args:
+        questions: Labelled questions.
+        chains: The chains that the processor's graph was counted from. Each question is matched with its own, whose
+            counts the processor then leaves out.
+        fresh: False keeps to the given questions, unchanged.
+    """
+
+    def __init__(
+        self,
+        processor: EventProcessor,
+        questions: Dataset | None = None,
+        chains: Dataset | None = None,
+        fresh: bool = True,
+        settings: ClozeSettings | None = None,
+    ) -> None:
+        columns = [] if questions is None else [(questions, "context"), (questions, "candidates")]
+        self.events, lists = index_events(columns + ([] if chains is None else [(chains, "events")]))
+        self.chains = [] if chains is None else lists[-1]
+        self.given = [] if questions is None else list(map(Cut, *lists[:2], labels_of(questions, "training data")))
+        self.identities = identities_by_text(self.events)
+        self.given_chains = _own_chains(self.given, self.chains, self.identities)
+        self.encoded = processor.encode_events(self.events)
+        self.fresh, self.settings = fresh, settings or ClozeSettings(cut="random")
+        self.epoch = -1
+        self.set_epoch(0)
+        if not self.cuts:
+            raise DataError(f"nothing to train on: no chain has more than {self.settings.min_context} events")
+
+    def set_epoch(self, epoch: int) -> None:
+        if epoch == self.epoch:
+            return
+        self.epoch, seed = epoch, self.settings.seed * 1_000_003 + epoch
+        given = self._with_new_distractors(random.Random(seed)) if self.fresh and epoch else self.given
+        self.cuts = list(zip(given, self.given_chains, strict=True))
+        if self.fresh or not self.given:
+            settings = replace(self.settings, seed=seed) if self.fresh else self.settings
+            cuts = cut_questions(self.events, self.chains, self.identities, settings)
+            self.cuts += [(cut, self.chains[index]) for index, cut in cuts.items()]
+
+    def _with_new_distractors(self, rng: random.Random) -> list[Cut]:
+        distractors = Distractors(self.events, self.identities, [cut.candidates[cut.label] for cut in self.given])
+        redrawn = []
+        for context, candidates, label in self.given:
+            drawn = distractors.around(candidates[label], len(candidates) - 1, rng, spare=candidates)
+            redrawn.append(Cut(context, [*drawn[:label], candidates[label], *drawn[label:]], label))
+        return redrawn
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.set_epoch(int(state.epoch))
+
+    def __len__(self) -> int:
+        return len(self.cuts)
+
+    def __getitem__(self, index: int) -> EncodedQuestion:
+        (context, candidates, label), chain = self.cuts[index]
+        encoded = self.encoded.__getitem__
+        return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, [*map(encoded, chain)])
+
+
+def _own_chains(questions: Sequence[Cut], chains: Sequence[list[int]], identities: Sequence[str]) -> list[list[int]]:
+    """For each question, the first chain that holds its whole context and then any event; or none.
+
+    Found by content, since ids need not match between files, and without the label.
+    """
+    contexts = [tuple(identities[event] for event in question.context) for question in questions]
+    found: dict[tuple[str, ...], list[int]] = {context: [] for context in contexts}
+    lengths = sorted({len(context) for context in contexts})
+    for chain in chains:
+        texts = tuple(identities[event] for event in chain)
+        for length in lengths:
+            for start in range(len(chain) - length):
+                if found.get(texts[start : start + length]) == []:
+                    found[texts[start : start + length]] = chain
+    return [found[context] for context in contexts]

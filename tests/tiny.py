@@ -1,0 +1,95 @@
+"""Small models and data, built on the spot."""
+
+import random
+
+import torch
+from datasets import Dataset
+from transformers import AutoConfig, BertTokenizer
+
+from datasets_scripts.events import CHAIN_FEATURES, normalize_event
+from graphbert import EventGraph, GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
+
+SCRIPTS = [
+    "enter cafe, read menu, order soup, eat soup, pay bill, leave cafe",
+    "pack bag, board train, find seat, show ticket, reach city",
+    "dig hole, plant seed, water seed, pull weed, pick bean",
+    "feel sick, call doctor, take pill, rest, recover",
+]
+WORDS = sorted({word for script in SCRIPTS for word in script.replace(",", "").split()})
+
+
+def event(words, **fields):
+    predicate, _, direct_object = words.partition(" ")
+    return {"subject": "X", "predicate": predicate, "object": direct_object or None, **fields}
+
+
+def script_chains(count=40, seed=0):
+    """Stretches of the four scripts."""
+    rng = random.Random(seed)
+    chains = []
+    for index in range(count):
+        steps = SCRIPTS[index % len(SCRIPTS)].split(", ")
+        start = rng.randrange(len(steps) - 2)
+        chains.append(
+            {"id": str(index), "events": [event(step) for step in steps[start : rng.randint(start + 3, len(steps))]]}
+        )
+    return chains
+
+
+def chain_dataset(chains):
+    rows = [{"id": chain["id"], "events": [normalize_event(item) for item in chain["events"]]} for chain in chains]
+    return Dataset.from_list(rows, features=CHAIN_FEATURES)
+
+
+def random_questions(sizes, seed=0):
+    """A question for each (context events, candidates), from the scripts' events."""
+    rng = random.Random(seed)
+    steps = [event(step) for script in SCRIPTS for step in script.split(", ")]
+    return [
+        {
+            "context": rng.choices(steps, k=context),
+            "candidates": rng.choices(steps, k=candidates),
+            "label": rng.randrange(candidates),
+        }
+        for context, candidates in sizes
+    ]
+
+
+def tokenizer():
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "x", "not", *WORDS]
+    return BertTokenizer(vocab={token: index for index, token in enumerate(tokens)})
+
+
+def backbone_config(model_type="bert", **options):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+    dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    return AutoConfig.for_model(model_type, **{"vocab_size": len(WORDS) + 7, **sizes, **dropout, **options})
+
+
+def scramble(model, seed=0):
+    """Large random weights, so that every module makes a difference."""
+    generator = torch.Generator().manual_seed(seed)
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            parameter.copy_(torch.randn(parameter.shape, generator=generator) * 0.3 + ("norm.weight" in name.lower()))
+        for module in model.modules():
+            if isinstance(module, torch.nn.Embedding) and module.padding_idx is not None:
+                module.weight[module.padding_idx] = 0
+    return model.eval()
+
+
+def wake_inferer(model, inputs):
+    """Events share a large mean, which can put every input of the Inferer's ReLU below zero. If so, flip its sign."""
+    attend = model.graphbert.inferer.attend
+    outputs = []
+    with attend.register_forward_hook(lambda *call: outputs.append(call[2])), torch.no_grad():
+        model(**inputs)
+        attend.weight.mul_(outputs[0].mean().sign())
+    return model
+
+
+def graphbert(backbone=None, attention="sdpa", **options):
+    graph = EventGraph.from_chains(chain_dataset(script_chains()))
+    config = GraphBertConfig(backbone_config=backbone or backbone_config(), num_nodes=graph.num_nodes, **options)
+    model = GraphBertForMultipleChoice._from_config(config, attn_implementation=attention)
+    return scramble(model), GraphBertProcessor(tokenizer(), config.max_tokens, config.graph_mode == "retrieve", graph)
