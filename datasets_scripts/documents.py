@@ -11,7 +11,7 @@ from datasets import Features, List, Value
 from .builder import RowBuilder
 from .files import DataError, Row, Source
 from .layouts import documents as layouts
-from .layouts.conllu import read_conllu
+from .layouts.conllu import is_forest, read_conllu
 from .loading import resolve_files
 
 Documents = str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]
@@ -61,14 +61,7 @@ def normalize_document(row: Mapping[str, Any]) -> Row:
         raise DataError("found neither 'text' nor 'sentences'; give the document's field one of those names")
     elif not isinstance(sentences, list | tuple) or not all(isinstance(sentence, str) for sentence in sentences):
         raise DataError(f"'sentences' must be a list of strings, found {sentences!r:.60}")
-    # Other corpora have a `tokens` of their own: plain words.
-    parsed = isinstance(tokens, list) and all(isinstance(token, dict) and "opens_sentence" in token for token in tokens)
-    document = {
-        "text": text,
-        "sentences": sentences,
-        "clusters": _clusters(clusters),
-        "tokens": (parsed and tokens) or None,
-    }
+    document = {"text": text, "sentences": sentences, "clusters": _clusters(clusters), "tokens": _tokens(tokens)}
     whole = full_text(document)
     if len(whole) > layouts.MAX_DOCUMENT_CHARACTERS:
         raise DataError(f"over the limit of {layouts.MAX_DOCUMENT_CHARACTERS:,} characters a document; split it")
@@ -81,6 +74,18 @@ def normalize_document(row: Mapping[str, Any]) -> Row:
 def full_text(document: Mapping[str, Any]) -> str:
     """The text in which offsets count: `text`, or the sentences joined by spaces."""
     return " ".join(document["sentences"]) if document["text"] is None else document["text"]
+
+
+def _tokens(value: Any) -> list[Row] | None:
+    # Other corpora have a `tokens` of their own: plain words.
+    if not isinstance(value, list) or not value or not isinstance(value[0], dict) or "opens_sentence" not in value[0]:
+        return None
+    whole = all(isinstance(token, dict) and token.keys() >= _TOKEN_FEATURES.keys() for token in value)
+    if not whole or not all(type(token["head"]) is int for token in value):
+        raise DataError(f"each of 'tokens' needs {', '.join(_TOKEN_FEATURES)}; convert the CoNLL-U file again")
+    if not is_forest([token["head"] for token in value]):
+        raise DataError("the heads of 'tokens' do not form trees; convert the CoNLL-U file again")
+    return value
 
 
 def _clusters(value: Any) -> list[list[list[int]]] | None:

@@ -98,6 +98,8 @@ class _Document:
             self.length += len(self.pieces[-1])
         if max(heads, default=0) > len(heads):
             raise self.source.error(lines[0][0], f"a head is {max(heads)} in a sentence of {len(heads)} words; mend it")
+        if not is_forest([(head or word) - 1 for word, head in enumerate(heads, 1)]):
+            raise self.source.error(lines[0][0], "the heads of this sentence form a circle; give it a root")
 
     def _read_mentions(self, number: int, brackets: str, start: int, end: int) -> str:
         """Open and close the mentions of one word, and return the type of the innermost that holds it."""
@@ -116,6 +118,16 @@ class _Document:
                 if mention[2] < end:
                     self.clusters.setdefault(entity, []).append([mention[2], end])
         return _ENTITY_TYPES.get(innermost, "")
+
+
+def is_forest(heads: list[int]) -> bool:
+    """Whether following heads leads every word to a root, which is its own head."""
+    if not all(0 <= head < len(heads) for head in heads):
+        return False
+    tops = heads
+    for _ in range(len(heads).bit_length()):
+        tops = [tops[top] for top in tops]
+    return all(heads[top] == top for top in tops)
 
 
 def is_conllu(source: Source) -> bool:

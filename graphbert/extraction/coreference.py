@@ -93,6 +93,9 @@ def from_clusters(parse: Parse, clusters: Sequence[Sequence[Sequence[int]]]) -> 
 def _is_name(parse: Parse, token: int) -> bool:
     if parse.language == "zh" and _NICKNAME.fullmatch(parse.words[token]):
         return True
+    if parse.pos[token] == "NOUN" and parse.words[token].istitle():
+        # At the start of a sentence, Grace and Victor are tagged as common nouns.
+        return parse.entities[token] == "PERSON" or (parse.lemmas[token] in FIRST_NAMES and not parse.children[token])
     return parse.pos[token] == "PROPN" and parse.entities[token] not in _NOT_PEOPLE
 
 
@@ -109,7 +112,9 @@ def _kind(parse: Parse, token: int) -> str:
     if parse.tags[token] in ("NNS", "NNPS") or lemma in GROUP_NOUNS:
         return GROUP
     if not _is_name(parse, token):
-        return GENDERED_NOUNS.get(lemma) or (PERSON if lemma in PERSON_NOUNS else THING)
+        is_bare_subject = parse.relations[token] == "nsubj" and not parse.children[token]
+        unknown = NAMED if is_bare_subject and parse.words[token].istitle() else THING
+        return GENDERED_NOUNS.get(lemma) or (PERSON if lemma in PERSON_NOUNS else unknown)
     for part in _name_tokens(parse, token):
         if gender := GENDERED_NOUNS.get(parse.lemmas[part]) or FIRST_NAMES.get(parse.lemmas[part]):
             return gender

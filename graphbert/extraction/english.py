@@ -103,6 +103,8 @@ def _read_dependents(parse: Parse, clause: Clause) -> list[int]:
             _read_preposition(parse, clause, child)
         elif relation in ("obl", "obl:agent") and (case := parse.child(child, "case")) is not None:
             clause.obliques.append((lemmas[case], parse.conjuncts(child)))
+        elif lemmas[child] == "home" and relation in ("advmod", "npadvmod"):
+            clause.objects = clause.objects or [child]
         elif relation == "auxpass":
             clause.passive = True
         elif relation == "prt":

@@ -21,7 +21,6 @@ from typing import Any
 
 import pyarrow.parquet as pq
 import torch
-from datasets import Features, Value
 from filelock import FileLock, Timeout
 from pyarrow import Table
 from threadpoolctl import threadpool_limits
@@ -29,18 +28,15 @@ from tqdm import tqdm
 
 from datasets_scripts import DataError, write_rows
 from datasets_scripts.documents import Documents, stream_documents
-from datasets_scripts.events import CHAIN_FEATURES
 from datasets_scripts.output import atomic_output, compact, json_line
 
-from .extractor import Extractor, Item, batches
+from .extractor import FEATURES, Extractor, Item, batches
 
 logger = logging.getLogger(__name__)
 
 # A worker takes seconds to start, in which one process gets through about this many batches.
 BATCHES_WORTH_WORKERS = 16
 MAX_DEFAULT_WORKERS = 8
-
-_SCHEMA = Features({**CHAIN_FEATURES, "protagonist": Value("string")}).arrow_schema
 
 
 @dataclass
@@ -245,6 +241,6 @@ def _publish(chains: Path, output: Path) -> None:
         if output.suffix.lower() == ".gz":
             write_rows(rows, output)
             return
-        with atomic_output(output) as temporary, pq.ParquetWriter(temporary, _SCHEMA) as writer:
+        with atomic_output(output) as temporary, pq.ParquetWriter(temporary, FEATURES.arrow_schema) as writer:
             while group := list(islice(rows, 10_000)):
-                writer.write_table(Table.from_pylist(group, schema=_SCHEMA))
+                writer.write_table(Table.from_pylist(group, schema=FEATURES.arrow_schema))

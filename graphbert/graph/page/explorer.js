@@ -3,7 +3,7 @@
 
 const MAX_LISTED = 100;
 const COLUMN_GAP = 290;
-const ROW_GAP = 62;
+const ROW_GAP = 14;
 const COLORS = { before: "#e3f1e7", centre: "#1f4e8c", after: "#e1ecfa", link: "#8fa3b8", chosen: "#d9730d" };
 
 const byId = (id) => document.getElementById(id);
@@ -25,7 +25,7 @@ const network = new vis.Network(byId("drawing"), {}, {
   edges: {
     arrows: { to: { enabled: true, scaleFactor: 0.5 } },
     color: { color: COLORS.link, hover: COLORS.chosen, highlight: COLORS.chosen },
-    font: { size: 13, strokeWidth: 5, align: "horizontal" },
+    font: { size: 13, strokeWidth: 0, background: "#fff", align: "horizontal" },
     smooth: false,
   },
 });
@@ -77,14 +77,25 @@ function draw() {
       const id = `${side}${row}`;
       const event = side === "before" ? link.source : link.target;
       const [from, to] = side === "before" ? [id, "centre"] : ["centre", id];
-      const y = (row - (shown.length - 1) / 2) * ROW_GAP;
-      nodes.push({ id, label: clipped(event.label), x: direction * COLUMN_GAP, y, color: COLORS[side] });
+      nodes.push({ id, label: clipped(event.label), x: direction * COLUMN_GAP, y: 0, color: COLORS[side] });
       edges.push({ id, from, to, label: figures(link), width: 1 + (3 * link.count) / shown[0].count });
       drawn.set(id, { event, link });
     });
   }
   network.setData({ nodes, edges });
+  network.redraw(); // measures the boxes
+  for (const side of ["before", "after"]) stack([...drawn.keys()].filter((id) => id.startsWith(side)));
+  network.redraw();
   network.fit();
+}
+
+function stack(boxes) {
+  const heights = boxes.map((id) => network.getBoundingBox(id)).map(({ top, bottom }) => bottom - top + ROW_GAP);
+  let top = -heights.reduce((sum, height) => sum + height, 0) / 2;
+  boxes.forEach((id, row) => {
+    network.moveNode(id, network.getPosition(id).x, top + heights[row] / 2);
+    top += heights[row];
+  });
 }
 
 function describe(link) {
