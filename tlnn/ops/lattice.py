@@ -1,0 +1,70 @@
+"""The trigger-aware lattice LSTM, behind one function."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from .lattice_torch import torch_recurrence
+from .schedule import plan
+
+
+class LatticeWeights(NamedTuple):
+    """One direction's weights, for hidden size H."""
+
+    unit: Tensor  # [5H, unit size]: i, o, g, the sense gate, the merge gate
+    unit_bias: Tensor  # [5H]
+    sense: Tensor  # [3H, sense size]: i, f, g
+    sense_bias: Tensor  # [3H]
+    recurrent: Tensor  # [H, 6H]: i, o, g of a unit, then i, f, g of a sense
+    attention: Tensor  # [H, H]: a sense's cell to its gate
+    merge: Tensor  # [H, H]: a word's cell to its gate
+
+
+def lattice_lstm(
+    units: Tensor,
+    senses: Tensor,
+    lengths: np.ndarray,
+    edges: np.ndarray,
+    weights: Sequence[LatticeWeights],
+    sharpness: float = 1.0,
+    fused: bool | None = None,
+) -> Tensor:
+    """Reads a batch of lattices in both directions.
+
+    Args:
+        units: `[units, unit size]`, the vectors of one sentence after another, without padding.
+        senses: `[senses, sense size]`, each distinct sense once.
+        lengths: `[sentences]`.
+        edges: `[edges, 3]`: first unit, last unit (both rows of `units`, in one sentence) and row of `senses`.
+        weights: for reading forwards, and backwards.
+        sharpness: competing cells are weighted by `exp(sharpness * gate)`. The paper has 1.
+        fused: whether to run the compiled kernels. By default they run on the CPU, except in double precision.
+
+    Returns:
+        `[units, 2H]`.
+    """
+    if not len(units):
+        return units.new_zeros(0, 2 * len(weights[0].merge))
+    plans = plan(lengths.astype(np.int64), *edges.astype(np.int64).T)
+    orders = [torch.from_numpy(schedule.units).to(units.device) for schedule in plans]
+    precision = torch.promote_types(units.dtype, torch.float32)  # half precision drifts over a long sentence
+    directions = []
+    for w, order in zip(weights, orders, strict=True):
+        projections = linear(units.index_select(0, order), w.unit, w.unit_bias), linear(senses, w.sense, w.sense_bias)
+        directions.append([tensor.to(precision) for tensor in (*projections, w.recurrent, w.attention, w.merge)])
+
+    if fused is None:
+        fused = units.device.type == "cpu" and precision == torch.float32
+    with torch.autocast(units.device.type, enabled=False):
+        if fused:
+            from .lattice_fused import fused_recurrence  # importing numba takes a while
+
+            outputs = fused_recurrence(directions, plans, sharpness)
+        else:
+            outputs = [torch_recurrence(*pair, sharpness) for pair in zip(directions, plans, strict=True)]
+    in_text_order = [hidden.index_select(0, order.argsort()) for hidden, order in zip(outputs, orders, strict=True)]
+    return torch.cat(in_text_order, dim=1).to(units.dtype)
