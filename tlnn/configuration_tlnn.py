@@ -1,0 +1,89 @@
+"""The TLNN configuration."""
+
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .tagging import UNTYPED, tag_names
+from .versions import FORMAT_VERSION, check_format
+
+FEATURE_ENCODERS = (None, "embedding", "cnn", "lstm", "backbone")
+
+
+class TLNNConfig(PreTrainedConfig):
+    """`TLNNConfig.for_tokenizer` fills in the sizes of the vocabularies.
+
+    Args:
+        type_groups: the event types, in groups that each have a CRF. Types of different groups may share a span.
+            `tlnn.group_types` derives them from training rows.
+        vocab_size, sememe_vocab_size, word_vocab_size, vector_vocab_size, feature_vocab_size: the tokenizer's.
+        unit_size: of a character's vector (a word's, in English).
+        sense_size: of a sense's vector: its sememes' vectors, plus its word's own if training saw that word.
+        vector_size: of ready-made sense vectors, which stay frozen and are projected to `sense_size`.
+        hidden_size: of each direction.
+        use_lattice: if not, the model is a plain BiLSTM.
+        gate_sharpness: competing senses and words are weighted by `exp(gate_sharpness * gate)`. The paper has 1.
+        feature_encoder: what turns a unit's `feature_ids` into one more vector: an "embedding" of a bigram or word, a
+            "cnn" or "lstm" over its characters, or a pretrained "backbone" over its pieces.
+        dropout: on the vectors of units and senses, and on the output.
+        unit_dropout, word_dropout: how often training hides a unit, or a word's own vector, as if it were unknown.
+        miss_cost: training adds this to the score of O inside a trigger, which trades precision for recall.
+    """
+
+    model_type = "tlnn"
+    pipeline_task: ClassVar[str] = "event-detection"
+    sub_configs = {"encoder_config": AutoConfig}
+    keys_to_ignore_at_inference = ["logits"]  # Trainer's predictions are then the Viterbi tags
+
+    format_version: int = FORMAT_VERSION
+    pad_token_id: int | None = 0
+    type_groups: list[list[str]] | None = None
+    vocab_size: int = 2
+    sememe_vocab_size: int = 2
+    word_vocab_size: int = 1
+    vector_vocab_size: int = 1
+    feature_vocab_size: int = 2
+    unit_size: int = 100
+    sense_size: int = 200
+    vector_size: int = 0
+    feature_size: int = 50
+    hidden_size: int = 80
+    use_lattice: bool = True
+    gate_sharpness: float = 1.0
+    feature_encoder: str | None = None
+    encoder_config: dict[str, Any] | PreTrainedConfig | None = None
+    dropout: float = 0.5
+    unit_dropout: float = 0.1
+    word_dropout: float = 0.3
+    miss_cost: float = 0.0
+    initializer_range: float = 0.3
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format(self.format_version, "this checkpoint")
+        if self.feature_encoder not in FEATURE_ENCODERS:
+            raise ValueError(f"feature_encoder is {self.feature_encoder!r}; use one of {FEATURE_ENCODERS}")
+        if not 0 < self.gate_sharpness <= 30:
+            raise ValueError(f"gate_sharpness is {self.gate_sharpness}; use a number above 0 and up to 30")
+        if min(self.hidden_size, self.unit_size, self.sense_size) < 1:
+            raise ValueError("hidden_size, unit_size and sense_size must be at least 1")
+        if isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**self.encoder_config)
+        self.type_groups = self.type_groups or [[UNTYPED]]
+        self.id2label = dict(enumerate(name for group in self.type_groups for name in tag_names(group)))
+        self.label2id = {name: index for index, name in reversed(self.id2label.items())}
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def for_tokenizer(cls, tokenizer: Any, type_groups: list[list[str]] | None = None, **options: Any) -> "TLNNConfig":
+        sizes = {name: len(tokens) for name, tokens in tokenizer.vocabularies.items()}
+        encoders = {"bigram": "embedding", "segment": "embedding", "characters": "cnn", "pieces": "backbone"}
+        derived = {
+            "vocab_size": len(tokenizer),
+            "sememe_vocab_size": sizes["sememes"],
+            "word_vocab_size": sizes["words"],
+            "vector_vocab_size": sizes["vectors"],
+            "feature_vocab_size": sizes["features"],
+            "use_lattice": tokenizer.lexicon is not None,
+            "feature_encoder": encoders.get(tokenizer.feature),
+        }
+        return cls(type_groups=type_groups, **(derived | options))

@@ -1,0 +1,113 @@
+"""Vectors of units and of senses."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModel
+
+from .configuration_tlnn import TLNNConfig
+
+UNKNOWN_ID = 1
+
+
+def _hide(ids: Tensor, rate: float, stand_in: int) -> Tensor:
+    return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < rate, stand_in)
+
+
+class SenseEmbeddings(nn.Module):
+    """A sense's vector is made of its sememes', so a word that training never saw has one too."""
+
+    def __init__(self, config: TLNNConfig) -> None:
+        super().__init__()
+        self.word_dropout = config.word_dropout
+        self.sememes = nn.Embedding(config.sememe_vocab_size, config.sense_size)
+        self.words = nn.Embedding(config.word_vocab_size, config.sense_size, padding_idx=0)
+        self.vectors = None
+        if config.vector_size:
+            self.register_buffer("table", torch.zeros(config.vector_vocab_size, config.vector_size))
+            self.vectors = nn.Linear(config.vector_size, config.sense_size, bias=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """`[senses, 2 + sememes]` to `[senses, sense size]`."""
+        words, sememes = features[:, 0], features[:, 2:]
+        present = sememes > 0
+        counts = present.sum(1)
+        # Dividing by the root keeps a long definition as loud as a short one.
+        weights = counts.to(self.sememes.weight.dtype).rsqrt().repeat_interleave(counts)
+        composed = functional.embedding_bag(
+            sememes[present], self.sememes.weight, counts.cumsum(0) - counts, mode="sum", per_sample_weights=weights
+        )
+        senses = composed + self.words(_hide(words, self.word_dropout, 0) if self.training else words)
+        return senses if self.vectors is None else senses + self.vectors(self.get_buffer("table")[features[:, 1]])
+
+
+class FeatureEmbedding(nn.Module):
+    """One vector from a unit's bigram, its segmenter word, or its characters."""
+
+    def __init__(self, config: TLNNConfig) -> None:
+        super().__init__()
+        size = self.size = config.feature_size
+        self.embedding = nn.Embedding(config.feature_vocab_size, size, padding_idx=0)
+        self.cnn = nn.Conv1d(size, size, 3, padding=1) if config.feature_encoder == "cnn" else None
+        self.lstm = None
+        if config.feature_encoder == "lstm":
+            self.lstm = nn.LSTM(size, size // 2, batch_first=True, bidirectional=True)
+            self.size = size // 2 * 2
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        vectors = self.embedding(ids)
+        if self.cnn is not None:
+            return self.cnn(vectors.transpose(1, 2)).masked_fill(ids[:, None] == 0, -torch.inf).amax(2)
+        if self.lstm is not None:
+            sizes = (ids > 0).sum(1).cpu()
+            packed = nn.utils.rnn.pack_padded_sequence(vectors, sizes, batch_first=True, enforce_sorted=False)
+            return torch.cat(tuple(self.lstm(packed)[1][0]), dim=1)
+        return vectors[:, 0]
+
+
+class BackboneEmbedding(nn.Module):
+    """A pretrained encoder's vector of each unit's first piece.
+
+    A unit's `feature_ids` are the encoder's opening and closing tokens, then its pieces' ids; each plus 1, since 0 pads.
+    """
+
+    def __init__(self, config: TLNNConfig) -> None:
+        super().__init__()
+        self.encoder = AutoModel.from_config(config.encoder_config)
+        if getattr(self.encoder, "pooler", None) is not None:
+            self.encoder.pooler = None
+        self.size = self.encoder.config.hidden_size
+        # Two go to the special tokens, and RoBERTa's positions start at 2.
+        self.room = min(getattr(self.encoder.config, "max_position_embeddings", 512), 512) - 4
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        opening, closing, pieces = ids[0, :1], ids[0, 1:2], ids[:, 2:]
+        counts = (pieces > 0).sum(1)
+        sentences = pieces[pieces > 0].split([int(part.sum()) for part in counts.cpu().split(lengths.tolist())])
+        # A sentence longer than the encoder's positions is read in equal parts.
+        parts = [part for whole in sentences if len(whole) for part in whole.chunk(-(-len(whole) // self.room))]
+        inputs = nn.utils.rnn.pad_sequence([torch.cat([opening, part, closing]) for part in parts], batch_first=True)
+        padding = self.encoder.config.pad_token_id or 0
+        hidden = self.encoder(input_ids=(inputs - 1).where(inputs > 0, padding), attention_mask=(inputs > 0).long())[0]
+        return hidden[:, 1:-1][inputs[:, 2:] > 0][counts.cumsum(0) - counts]
+
+
+class UnitEmbeddings(nn.Module):
+    def __init__(self, config: TLNNConfig) -> None:
+        super().__init__()
+        self.unit_dropout = config.unit_dropout
+        self.units = nn.Embedding(config.vocab_size, config.unit_size)
+        self.feature: FeatureEmbedding | BackboneEmbedding | None = None
+        if config.feature_encoder:
+            self.feature = (BackboneEmbedding if config.feature_encoder == "backbone" else FeatureEmbedding)(config)
+        self.size = config.unit_size + (self.feature.size if self.feature else 0)
+
+    def forward(self, ids: Tensor, feature_ids: Tensor | None, lengths: Tensor) -> Tensor:
+        """`[units]` and `[units, features]` to `[units, size]`."""
+        vectors = self.units(_hide(ids, self.unit_dropout, UNKNOWN_ID) if self.training else ids)
+        if self.feature is None:
+            return vectors
+        if feature_ids is None:
+            raise ValueError("this model needs feature_ids; pass everything that its tokenizer returns")
+        extra = self.feature(feature_ids, lengths) if len(ids) else vectors.new_zeros(0, self.feature.size)
+        return torch.cat([vectors, extra], dim=1)
