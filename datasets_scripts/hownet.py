@@ -1,0 +1,104 @@
+"""The builder of lexicons: words, their senses, and each sense's sememes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import datasets
+from datasets import Dataset, DownloadManager, Features, List, Value
+
+from .builder import RowBuilder
+from .files import DataError, Row
+from .loading import find_files
+from .output import write_rows
+
+GITHUB = "https://raw.githubusercontent.com"
+PUBLIC_FILES = (
+    "thunlp/SE-WRL-SAT/cdaeace402c920434fc106f7592d555382b50850/data/Word_Sense_Sememe_File.txt",
+    "thunlp/sememe_prediction/f83c98bf09d164407d5ecb5d13e9820571b148f4/hownet.txt",
+)
+SEMEME_VECTORS = "lbe0613/LET/ea3e4bae9b24013a830e62e211ee22e7f4b3fb24/data/sememe/sememe_vec.txt"
+
+
+def _copy_in(folder: Path, public_file: str) -> Path | None:
+    name = Path(public_file).name
+    return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
+
+
+def fetch(public_file: str) -> Path:
+    """One of the public files: the copy in the folder `hownet` under `GRAPHBERT_DATA`, or else a cached download."""
+    if (root := os.environ.get("GRAPHBERT_DATA")) and (copy := _copy_in(Path(root, "hownet"), public_file)):
+        return copy
+    url = f"{GITHUB}/{public_file}"
+    try:
+        return Path(DownloadManager(dataset_name="hownet").download(url))
+    except OSError as error:
+        raise DataError(f"cannot download {url}; give a copy with --lexicon, or --lexicon none") from error
+
+
+def _export_openhownet(manager: DownloadManager, split: str | None) -> list[Path]:
+    try:
+        import OpenHowNet
+
+        dictionary = OpenHowNet.HowNetDict()
+        words = sorted(word for word in dictionary.get_zh_words() if word.strip())
+    except (ImportError, OSError, AttributeError) as error:  # without its data, it makes a dictionary with no fields
+        advice = 'pip install ".[hownet]", then python -c "import OpenHowNet; OpenHowNet.download()"'
+        raise DataError(f"openhownet: not installed, or without its data; run {advice}") from error
+
+    def row(word: str) -> Row:
+        # Senses come in set order, and once for each English translation.
+        senses = {sense.Def: sense for sense in sorted(dictionary.get_sense(word, language="zh"), key=lambda s: s.No)}
+        return {
+            "word": word,
+            "senses": [sorted(one.zh for one in sense.get_sememe_list()) for sense in senses.values()],
+        }
+
+    path = Path(datasets.config.DOWNLOADED_DATASETS_PATH, "openhownet.jsonl")
+    write_rows(map(row, words), path)
+    return [path]
+
+
+class HowNet(RowBuilder):
+    """A lexicon, `{word, senses: [[sememe]], names}`. `names` are the senses' keys in a vector file, if it has any.
+
+    Files combine: a word takes its senses from the first file that tells the most of them apart.
+    """
+
+    kind = "lexicon"
+    row_features = Features(
+        {"word": Value("string"), "senses": List(List(Value("string"))), "names": List(Value("string"))}
+    )
+    corpora = {"hownet": lambda manager, split: list(map(fetch, PUBLIC_FILES)), "openhownet": _export_openhownet}
+
+    def normalize(self, row: Row) -> Row:
+        word, senses = row.get("word"), row.get("senses") or [[]]
+        if not isinstance(word, str) or not word.strip() or "\0" in word:
+            raise DataError(f"'word' must be text, found {word!r:.60}; check the row, and the file's --encoding")
+        if not all(isinstance(sense, list) and all(isinstance(one, str) for one in sense) for sense in senses):
+            raise DataError(f"'senses' must be a list of lists of sememes, found {senses!r:.60}")
+        senses = [[sememe.replace(" ", "_") for sememe in sense] for sense in senses]
+        return {"word": word.strip(), "senses": senses, "names": row.get("names") or None}
+
+    def rows(self, files: list[str]) -> Iterator[Row]:
+        merged: dict[str, Row] = {}
+        for row in super().rows(files):
+            if (known := merged.setdefault(row["word"], row)) is row:
+                continue
+            kept, other = sorted([known, row], key=lambda one: (-len(one["senses"]), not any(one["senses"])))
+            if len(kept["senses"]) == len(other["senses"]):
+                kept["names"] = kept["names"] or other["names"]
+            merged[row["word"]] = kept
+        return iter(merged.values())
+
+
+def load_lexicon(sources: Sequence[str | os.PathLike[str]] = ("hownet",), encoding: str = "utf-8") -> Dataset:
+    """The combined lexicon of files, folders, "hownet" (the public files) and "openhownet"."""
+    files: list[Path] = []
+    for source in map(Path, sources):
+        # A folder with the public files holds others too, which are no lexicons.
+        copies = [copy for name in PUBLIC_FILES if (copy := _copy_in(source, name))]
+        if not copies and str(source) == "hownet":
+            copies = list(map(fetch, PUBLIC_FILES))
+        files += copies or find_files(source, "lexicon", encoding=encoding)[1]
+    return HowNet.from_files(files, encoding=encoding)

@@ -1,0 +1,78 @@
+"""Lexicons: THUNLP's two HowNet files, TLNN's sense map, a plain word list, and our own rows."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ..files import Row, Source
+from . import Layout
+
+Rows = Iterator[tuple[int | str, Row]]
+_JIEBA_ENTRY = re.compile(r"(\S*[^\s -~]\S*)[ \t]+\d+([ \t]+[A-Za-z]+)?")  # word, frequency, part of speech
+
+
+def _first_lines_match(pattern: str) -> Callable[[Source], bool]:
+    def detect(source: Source) -> bool:
+        lines = [line.strip() for line in source.head.split("\n")[:20] if line.strip()]
+        return 2 * sum(bool(re.fullmatch(pattern, line)) for line in lines) > len(lines)
+
+    return detect
+
+
+def _split_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    return ((number, line.split()) for number, line in source.lines() if line.strip())
+
+
+def _read_senses(source: Source) -> Rows:
+    for number, (word, *cells) in _split_lines(source):
+        senses, at = [], 1
+        while at < len(cells) and cells[at].isdecimal():
+            senses.append(cells[at + 1 : (at := at + 1 + int(cells[at]))])
+        if at != len(cells) or cells[0] != str(len(senses)):
+            shape = "its number of senses, then for each a count and that many sememes"
+            raise source.error(number, f"expected {word!r}, {shape}; mend the counts")
+        yield number, {"word": word, "senses": senses}
+
+
+def _is_word_pairs(source: Source) -> bool:
+    # The published file's first word is empty, and each line of sememes ends with a space.
+    lines = source.head.split("\n")[:21]
+    ends = [line.endswith(" ") for line in lines[:-1]]
+    alternates = len(ends) > 1 and ends[0] != ends[1] and ends[2:] == ends[:-2]
+    return alternates or source.path.name.lower().removesuffix(".gz") == "hownet.txt"
+
+
+def _read_word_pairs(source: Source) -> Rows:
+    lines = source.lines()
+    for number, word in lines:
+        sememes = next(lines, (0, None))[1]
+        if word.strip() and not (sememes or "").strip():
+            raise source.error(number, f"{word!r:.40} has no line of sememes after it; add one, or use --format words")
+        if sememes and word.strip():
+            yield number, {"word": word, "senses": [sememes.split()]}
+
+
+def _read_sense_map(source: Source) -> Rows:
+    for number, (word, *names) in _split_lines(source):
+        yield number, {"word": word, "senses": [[] for _ in names], "names": names}
+
+
+def _is_word_list(source: Source) -> bool:
+    has_scores = _first_lines_match(r".*\s-?\d+\.\d+(e-?\d+)?")  # vectors, or word similarities
+    return source.suffix in (".txt", ".dic", ".dict", "") and bool(source.head) and not has_scores(source)
+
+
+def _read_words(source: Source) -> Rows:
+    """A word or phrase a line. After a tab come its sememes, if any; each further tab begins another sense."""
+    for number, line in source.lines():
+        if line := line.strip():
+            word, *senses = [entry[1]] if (entry := _JIEBA_ENTRY.fullmatch(line)) else line.split("\t")
+            yield number, {"word": word, "senses": [sense.split() for sense in senses]}
+
+
+LAYOUTS = [
+    Layout("lexicon", "lexicon", lambda source: source.has_fields("word")),
+    Layout("hownet-senses", "lexicon", _first_lines_match(r"\S+\s+\d+\s+\d+\s+[^\s\d.-].*"), _read_senses),
+    Layout("sense-map", "lexicon", _first_lines_match(r"(\S+)(\s+\1(#\S+)?)+"), _read_sense_map),
+    Layout("hownet-words", "lexicon", _is_word_pairs, _read_word_pairs, priority=-1),
+    Layout("words", "lexicon", _is_word_list, _read_words, priority=-6),
+]

@@ -1,0 +1,210 @@
+"""`graphbert train tlnn`."""
+
+import sys
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from transformers import AutoTokenizer, set_seed
+
+from datasets_scripts import DataError, hownet, load
+from datasets_scripts.event_detection import labelled_rows
+from datasets_scripts.files import Row, Source
+from datasets_scripts.word_vectors import read_word_vectors
+from tlnn import DataCollatorForTLNN, Lexicon, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
+from tlnn.data_collator import split_long_rows
+from tlnn.lexicon.vectors import Vectors, sense_keys
+from tlnn.metrics import compute_trigger_metrics
+from tlnn.units import natural_unit, window_length
+
+from . import Recipe, TrainOptions, option
+from .fitting import check_output_dir, fit
+
+if TYPE_CHECKING:
+    from transformers import TrainingArguments
+
+
+@dataclass(frozen=True)
+class Variant:
+    lattice: bool = False
+    whole_words: bool = False
+    tokenizer: dict[str, Any] = field(default_factory=dict)
+    config: dict[str, Any] = field(default_factory=dict)
+
+
+VARIANTS = {
+    "tlnn": Variant(lattice=True),
+    "no-senses": Variant(lattice=True, tokenizer={"use_senses": False}),
+    "char": Variant(),
+    "char-bigram": Variant(tokenizer={"feature": "bigram"}),
+    "char-segment": Variant(tokenizer={"feature": "segment"}),
+    "word": Variant(whole_words=True),
+    "word-cnn": Variant(whole_words=True, tokenizer={"feature": "characters"}),
+    "word-lstm": Variant(whole_words=True, tokenizer={"feature": "characters"}, config={"feature_encoder": "lstm"}),
+}
+
+
+def _repeatable(help: str) -> Any:
+    return field(default=None, metadata={"help": help, "action": "extend"})
+
+
+@dataclass
+class TLNNOptions(TrainOptions):
+    lexicon: list[str] | None = _repeatable("a file, hownet, openhownet or none; several combine (default: hownet)")
+    vectors: list[str] | None = _repeatable("word2vec text of senses, words, characters or sememes; may be repeated")
+    raw_text: str | None = option(None, "segmented text, from which to learn sense vectors (SAT) and unit vectors")
+    backbone: str | None = option(None, "a pretrained encoder that supplies the units' vectors")
+    backbone_learning_rate: float = option(5e-5, "the backbone's own rate")
+    variant: str = field(default="tlnn", metadata={"help": "an ablation or baseline", "choices": list(VARIANTS)})
+    unit: str | None = field(
+        default=None, metadata={"help": "what is tagged (default: by the language)", "choices": ["character", "word"]}
+    )
+    hidden_size: int = option(TLNNConfig.hidden_size, "of each direction")
+    dropout: float = option(TLNNConfig.dropout, "on the vectors of units and senses, and on the output")
+    gate_sharpness: float = option(TLNNConfig.gate_sharpness, "how far one sense may outweigh another; the paper has 1")
+    miss_cost: float = option(TLNNConfig.miss_cost, "higher trades precision for recall")
+
+
+def _rows(options: TLNNOptions, data: str, split: str) -> list[Row]:
+    return labelled_rows(load(data, "triggers", split=split, format=options.format, encoding=options.encoding), data)
+
+
+def _tokenizer(options: TLNNOptions, texts: list[str]) -> TLNNTokenizer:
+    variant, unit = VARIANTS[options.variant], options.unit or natural_unit(texts)
+    if options.backbone and "feature" in variant.tokenizer:
+        raise ValueError(f"--backbone takes the place of {options.variant}'s feature; choose one of the two")
+    lexicon = None
+    if variant.lattice:
+        sources = options.lexicon or ["hownet" if unit == "character" else "none"]  # the public HowNet is Chinese
+        if sources := [source for source in sources if source != "none"]:
+            lexicon = Lexicon(hownet.load_lexicon(sources, options.encoding).to_list())
+    return TLNNTokenizer.from_texts(
+        texts,
+        lexicon,
+        unit="segment" if variant.whole_words and unit == "character" else unit,
+        backbone=AutoTokenizer.from_pretrained(options.backbone) if options.backbone else None,
+        **variant.tokenizer,
+    )
+
+
+class _UsefulNames:
+    """The names in a vector file that are worth holding in memory."""
+
+    def __init__(self, tokenizer: TLNNTokenizer) -> None:
+        self.names = {*sense_keys(tokenizer), *tokenizer.vocabularies["sememes"]}
+        self.any_word = tokenizer.unit != "character"
+
+    def __contains__(self, name: object) -> bool:
+        return self.any_word or name in self.names or len(str(name)) == 1
+
+
+def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vectors:
+    vectors = Vectors()
+    for path in options.vectors or ():
+        vectors.add(*read_word_vectors(path, _UsefulNames(tokenizer), options.encoding), tokenizer, path)
+    if options.raw_text:
+        from tlnn.lexicon.sat import learn_vectors
+
+        print(f"Learning vectors from {options.raw_text}", file=sys.stderr)
+        sentences = [line.split() for _, line in Source(Path(options.raw_text), options.encoding).lines()]
+        learned = Vectors()
+        if tokenizer.lexicon is not None or tokenizer.unit != "character":
+            lexicon = tokenizer.lexicon if tokenizer.use_senses else None
+            learned.add(*learn_vectors(sentences, lexicon, seed=seed), tokenizer, options.raw_text)
+        if tokenizer.unit == "character":
+            characters = ["".join(sentence) for sentence in sentences]
+            names, matrix = learn_vectors(characters, size=TLNNConfig.unit_size, window=3, negatives=10, seed=seed)
+            learned.units = dict(zip(names, matrix, strict=True))
+        vectors.units, vectors.senses = vectors.units or learned.units, vectors.senses or learned.senses
+    return vectors
+
+
+def _model(options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], seed: int) -> TLNNForTokenClassification:
+    vectors = _vectors(options, tokenizer, seed)
+    vectors.extend(tokenizer)
+    settings = {name: getattr(options, name) for name in ("hidden_size", "dropout", "gate_sharpness", "miss_cost")}
+    settings |= VARIANTS[options.variant].config | vectors.sizes()
+    config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **settings)
+    set_seed(seed)
+    if options.backbone:
+        model = TLNNForTokenClassification.from_backbone(options.backbone, config)
+    else:
+        model = TLNNForTokenClassification(config)
+    vectors.initialize(model, tokenizer)
+    return model
+
+
+def _encode(rows: list[Row], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
+    """The encoded rows, and how many of their triggers the model cannot express."""
+    pieces = list(split_long_rows(rows, window_length(collator.tokenizer.unit)))
+    lost = sum(len(collator.inexpressible(piece)) for piece in pieces)
+    triggers = sum(len(row["events"]) for row in rows)
+    print(
+        f"{name}: {len(rows):,} texts, {triggers:,} triggers, {lost:,} that the model cannot express", file=sys.stderr
+    )
+    return list(map(collator.encode, pieces)), lost
+
+
+def default_epochs(units: int, has_backbone: bool) -> int:
+    """A small corpus needs many passes, and a large one few."""
+    return 5 if has_backbone else min(max(round(8e6 / max(units, 1)), 5), 30)
+
+
+def _optimizer(model: Any, options: TLNNOptions, args: "TrainingArguments") -> Any:
+    """The optimizer that `args` names, with the backbone at its own rate."""
+    from transformers import Trainer
+
+    encoder = set(model.tlnn.embeddings.feature.parameters())
+    groups = [
+        {"params": [weight for weight in model.parameters() if weight not in encoder]},
+        {
+            "params": [weight for weight in model.parameters() if weight in encoder],
+            "lr": options.backbone_learning_rate,
+        },
+    ]
+    optimizer, settings = Trainer.get_optimizer_cls_and_kwargs(args, model)
+    return optimizer([group | {"weight_decay": args.weight_decay} for group in groups], **settings)
+
+
+def train(options: TLNNOptions, args: "TrainingArguments") -> None:
+    from transformers import Trainer
+
+    check_output_dir(args)
+    rows = _rows(options, options.train, "train")
+    if not any(row["events"] for row in rows):
+        raise DataError(f"{options.train}: holds no trigger to learn from")
+    held_out = _rows(options, options.validation, "validation") if options.validation else None
+    tokenizer = _tokenizer(options, [row["text"] for row in rows])
+    model = _model(options, tokenizer, rows, args.seed).to(args.device)
+    collator = DataCollatorForTLNN(tokenizer, model.config)
+    training, _ = _encode(rows, collator, "train")
+    validation, lost = _encode(held_out, collator, "validation") if held_out else (None, 0)
+    if args.num_train_epochs <= 0:
+        args.num_train_epochs = default_epochs(sum(len(row["input_ids"]) for row in training), bool(options.backbone))
+    trainer = Trainer(
+        model,
+        args,
+        data_collator=collator,
+        train_dataset=training,
+        eval_dataset=validation,
+        processing_class=tokenizer,
+        compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
+        optimizers=(_optimizer(model, options, args) if options.backbone else None, None),
+    )
+    fit(trainer)
+
+
+DEFAULTS = {
+    "num_train_epochs": 0,  # by the corpus's size: see `default_epochs`
+    "learning_rate": 5e-3,
+    "warmup_steps": 0.05,
+    "weight_decay": 0.05,
+    "max_grad_norm": 5.0,
+    "per_device_train_batch_size": 16,
+    "per_device_eval_batch_size": 64,
+    "metric_for_best_model": "classification_f1",
+    "logging_strategy": "epoch",
+    "bf16": False,
+}
+RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS)}

@@ -1,0 +1,40 @@
+"""`evaluate` and `predict` on texts and their triggers."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from tqdm.auto import tqdm
+from transformers import Pipeline
+
+from datasets_scripts import load
+from datasets_scripts.event_detection import labelled_rows
+from datasets_scripts.files import Row
+from tlnn import DataCollatorForTLNN, TriggerMetric
+
+
+def _detect(pipe: Pipeline, texts: list[str]) -> list[list[Row]]:
+    return list(tqdm(pipe.stream(texts), total=len(texts), leave=False))
+
+
+def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, Any]:
+    rows = labelled_rows(load(data, "triggers", **load_options), data)
+    texts, gold = [row["text"] for row in rows], [row["events"] for row in rows]
+    metrics = TriggerMetric().compute(
+        predictions=_detect(pipe, texts), references=gold, texts=texts, lexicon=pipe.tokenizer.lexicon
+    )
+    collator = DataCollatorForTLNN(pipe.tokenizer, pipe.model.config)
+    if lost := sum(len(collator.inexpressible(row)) for row in rows):
+        print(
+            f"The model cannot express {lost:,} of the {metrics['gold_triggers']:,} gold triggers (an unknown type, an "
+            "edge inside a unit, or an overlap). They count as missed.",
+            file=sys.stderr,
+        )
+    return {**metrics, "inexpressible_triggers": lost, "texts": len(rows)}
+
+
+def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
+    rows = load(data, "triggers", **load_options)
+    texts = rows["text"][:]
+    for name, text, events in zip(rows["id"][:], texts, _detect(pipe, texts), strict=True):
+        yield {"id": name, "text": text, "events": events}
