@@ -42,7 +42,9 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         self.chains = [] if chains is None else lists[-1]
         self.given = [] if questions is None else list(map(Cut, *lists[:2], labels_of(questions, "training data")))
         self.identities = identities_by_text(self.events)
-        self.given_chains = _own_chains(self.given, self.chains, self.identities)
+        by_id = {} if chains is None else dict(zip(chains["id"][:], self.chains, strict=True))
+        namesakes = [] if questions is None else [by_id.get(name, []) for name in questions["id"][:]]
+        self.given_chains = _own_chains(self.given, namesakes, self.chains, self.identities)
         self.encoded = processor.encode_events(self.events)
         self.fresh, self.settings = fresh, settings or ClozeSettings(cut="random")
         self.epoch = -1
@@ -81,18 +83,23 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, [*map(encoded, chain)])
 
 
-def _own_chains(questions: Sequence[Cut], chains: Sequence[list[int]], identities: Sequence[str]) -> list[list[int]]:
-    """For each question, the first chain that holds its whole context and then any event; or none.
+def _own_chains(
+    questions: Sequence[Cut], namesakes: Sequence[list[int]], chains: Sequence[list[int]], identities: Sequence[str]
+) -> list[list[int]]:
+    """For each question, a chain that goes on from its context: the one with its id, or else the first; or none."""
 
-    Found by content, since ids need not match between files, and without the label.
-    """
-    contexts = [tuple(identities[event] for event in question.context) for question in questions]
-    found: dict[tuple[str, ...], list[int]] = {context: [] for context in contexts}
-    lengths = sorted({len(context) for context in contexts})
-    for chain in chains:
+    def stretches(chain: list[int], length: int) -> list[tuple[str, ...]]:
         texts = tuple(identities[event] for event in chain)
-        for length in lengths:
-            for start in range(len(chain) - length):
-                if found.get(texts[start : start + length]) == []:
-                    found[texts[start : start + length]] = chain
-    return [found[context] for context in contexts]
+        return [texts[start : start + length] for start in range(len(chain) - length)]
+
+    contexts = [tuple(identities[event] for event in question.context) for question in questions]
+    own = [
+        chain if context in stretches(chain, len(context)) else []
+        for context, chain in zip(contexts, namesakes, strict=True)
+    ]
+    lost = {context for context, chain in zip(contexts, own, strict=True) if not chain}
+    lengths = {len(context) for context in lost}
+    found = {
+        part: chain for chain in chains[::-1] for length in lengths for part in stretches(chain, length) if part in lost
+    }
+    return [chain or found.get(context, []) for context, chain in zip(contexts, own, strict=True)]

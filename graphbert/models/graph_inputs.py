@@ -54,3 +54,13 @@ def checkpoint_folder(checkpoint: str | os.PathLike[str], pattern: str, **option
 
 def load_graph(checkpoint: str | os.PathLike[str], **options: Any) -> EventGraph:
     return EventGraph.load(checkpoint_folder(checkpoint, f"{GRAPH_FOLDER}/*", **options) / GRAPH_FOLDER)
+
+
+def counted_chains(graph: EventGraph, chains: np.ndarray) -> np.ndarray:
+    """The `[batch, length]` chains of nodes, with those blanked that the graph cannot have counted.
+
+    Taking away what was never added would mark the answer by its missing edge.
+    """
+    sources, targets = chains[:, :-1], chains[:, 1:]
+    missing = (graph.pair_counts(sources, targets) < 1) & (sources != UNKNOWN) & (targets != UNKNOWN)
+    return np.where(missing.any(1, keepdims=True), UNKNOWN, chains)

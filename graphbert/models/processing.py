@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -32,6 +33,9 @@ class EncodedQuestion:
 
 class EventProcessor(ProcessorMixin):
     """Turns questions into a model's inputs, in two steps, so that training encodes each distinct event only once."""
+
+    # Trainer reads the special tokens of every processor's tokenizer. A subclass that has a real one replaces this.
+    tokenizer: Any = SimpleNamespace(bos_token_id=None, eos_token_id=None, pad_token_id=None)
 
     def encode_events(self, events: Sequence[Row]) -> list[Any]:
         """One value for each normalised event, in whatever form `pad` wants it."""

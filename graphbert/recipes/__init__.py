@@ -26,12 +26,12 @@ class TrainOptions:
 class Recipe:
     """
     Attributes:
-        options: A subclass of `TrainOptions`; each field becomes a flag.
+        options: A dataclass, as a rule a `TrainOptions`; each field becomes a flag.
         train: Takes the options and the `TrainingArguments`, and leaves a checkpoint in `output_dir`.
         defaults: This type's defaults for `TrainingArguments`, over those of `fitting.hardware_defaults`.
     """
 
-    options: type[TrainOptions]
+    options: type
     train: Callable[[Any, Any], None]
     defaults: dict[str, Any]
 

@@ -44,10 +44,10 @@ def check_output_dir(args: "TrainingArguments") -> None:
         args.distributed_state.wait_for_everyone()
 
 
-def fit(trainer: "Trainer") -> None:
+def fit(trainer: "Trainer", train: bool = True) -> None:
     """Train, save the best model at the top of `output_dir`, and print the run's metrics as one JSON object."""
     with redirect_stdout(sys.stderr):
-        metrics = trainer.train(resume_from_checkpoint=trainer.args.resume_from_checkpoint).metrics
+        metrics = trainer.train(resume_from_checkpoint=trainer.args.resume_from_checkpoint).metrics if train else {}
         if trainer.eval_dataset is not None:
             metrics |= trainer.evaluate()
         trainer.save_model()

@@ -3,19 +3,32 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from transformers import set_seed
+import pyarrow.compute as pc
+import torch
+from transformers import AutoConfig, PreTrainedModel, set_seed
 
+from ..graph import EventGraph
 from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
+from ..models.sgnn.initial_vectors import deepwalk, embedding_table
+from ..tasks import load_pipeline
 from . import Recipe, option
 from .fitting import check_output_dir, fit
-from .next_event import DEFAULTS, NextEventOptions, TrainingData, build_trainer, graph_for, load_training_data
+from .next_event import (
+    DEFAULTS,
+    TrainingData,
+    VectorOptions,
+    build_trainer,
+    given_vectors,
+    graph_for,
+    load_training_data,
+)
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
 
 
 @dataclass
-class GraphBertOptions(NextEventOptions):
+class GraphBertOptions(VectorOptions):
     backbone: str = option("sentence-transformers/all-MiniLM-L6-v2", "an encoder, or a GraphBERT to train further")
     joint: bool = option(False, "read the context again with each candidate, as the paper does")
     graph_mode: str = option("infer", "infer, retrieve (the GraphTransformer baseline) or none (the bare backbone)")
@@ -25,8 +38,19 @@ class GraphBertOptions(NextEventOptions):
     dropout: float | None = option(None, "in the backbone (default: its own)")
 
 
-def build(options: GraphBertOptions, data: TrainingData) -> tuple[GraphBertForMultipleChoice, GraphBertProcessor]:
-    graph = graph_for(options, data.chains)
+def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[PreTrainedModel, GraphBertProcessor]:
+    if options.backbone == "starter" or isinstance(
+        AutoConfig.from_pretrained(options.backbone, trust_remote_code=False), GraphBertConfig
+    ):
+        return _continued(options, data)
+    graph = _graph(options, data) if options.graph_mode != "none" else None
+    table = None
+    if graph is not None and options.graph_mode == "retrieve":
+        nodes = graph.nodes.to_pylist()
+        vectors = given_vectors(options, nodes) or deepwalk(graph, GraphBertConfig.node_size, seed)
+        table = torch.from_numpy(embedding_table(nodes, vectors, len(next(iter(vectors.values())))))
+    elif options.vectors:
+        raise ValueError("--vectors are node vectors, which only --graph-mode retrieve reads")
     model = GraphBertForMultipleChoice.from_backbone(
         options.backbone,
         dropout=options.dropout,
@@ -35,16 +59,38 @@ def build(options: GraphBertOptions, data: TrainingData) -> tuple[GraphBertForMu
         graph_loss_weight=options.graph_loss_weight,
         aggregator_layer=options.aggregator_layer,
         merger_layer=options.merger_layer,
-        num_nodes=graph.num_nodes if options.graph_mode == "retrieve" else 0,
+        **({} if table is None else {"num_nodes": len(table) - 1, "node_size": table.shape[1]}),
     )
+    if table is not None:
+        model.graphbert.node_embeddings.load_state_dict({"weight": table})
     return model, GraphBertProcessor.from_backbone(options.backbone, model.config, graph)
+
+
+def _continued(options: GraphBertOptions, data: TrainingData) -> tuple[PreTrainedModel, GraphBertProcessor]:
+    for name in ("joint", "graph_mode", "aggregator_layer", "merger_layer", "dropout", "vectors"):
+        if getattr(options, name) != getattr(GraphBertOptions, name):
+            raise ValueError(f"--{name.replace('_', '-')} is fixed by the trained model in --backbone; leave it out")
+    pipe = load_pipeline(options.backbone)
+    pipe.model.config.graph_loss_weight = options.graph_loss_weight
+    if pipe.model.config.graph_mode == "infer":
+        pipe.processor.graph = _graph(options, data)
+    return pipe.model.requires_grad_(), pipe.processor
+
+
+def _graph(options: GraphBertOptions, data: TrainingData) -> EventGraph | None:
+    """None where the Tutor would have only plain sentences to count, which hardly ever recur."""
+    events = pc.list_flatten(data.chains.with_format("arrow")["events"][:])
+    only_sentences = pc.struct_field(events, "predicate").null_count == len(events)
+    if only_sentences and options.graph_mode == "infer" and options.graph is None:
+        return None
+    return graph_for(options, data.chains)
 
 
 def train(options: GraphBertOptions, args: "TrainingArguments") -> None:
     check_output_dir(args)
     set_seed(args.seed)
     data = load_training_data(options)
-    fit(build_trainer(*build(options, data), data, options, args))
+    fit(build_trainer(*build(options, data, args.seed), data, options, args))
 
 
 RECIPES = {

@@ -1,11 +1,13 @@
 """What the recipes of all next-event models share."""
 
+import re
+import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from datasets import Dataset
 
-from datasets_scripts import kind_of, load
+from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.cloze import ClozeSettings
 from datasets_scripts.event_graph import NODE_KEYS
 from datasets_scripts.mcnc import chains_of, labels_of
@@ -13,12 +15,14 @@ from datasets_scripts.mcnc import chains_of, labels_of
 from ..graph import EventGraph
 from ..metrics.cloze import compute_cloze_metrics
 from ..models.processing import DataCollatorForNextEvent, EventProcessor
+from ..models.sgnn.initial_vectors import Vectors, vectors_from_file
 from ..training_questions import TrainingQuestions
 from . import TrainOptions, option
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, Trainer, TrainingArguments
 
+LEAST_VECTOR_COVERAGE = 0.05
 DEFAULTS: dict[str, Any] = {"metric_for_best_model": "accuracy", "logging_steps": 200}
 
 
@@ -30,6 +34,12 @@ class NextEventOptions(TrainOptions):
     fresh_questions: bool = option(True, "draw new cuts and distractors each epoch")
     num_candidates: int = option(5, "candidates in a question that is cut from a chain")
     min_context: int = option(1, "fewest context events in a question that is cut from a chain")
+
+
+@dataclass
+class VectorOptions(NextEventOptions):
+    vectors: str | None = option(None, "initial vectors in word2vec text (default: learned from the chains)")
+    vector_ids: str | None = option(None, "Li et al.'s encoding_with_args.csv, where --vectors is keyed by id")
 
 
 class TrainingData(NamedTuple):
@@ -58,6 +68,20 @@ def load_training_data(options: NextEventOptions) -> TrainingData:
 
 def graph_for(options: NextEventOptions, chains: Dataset) -> EventGraph:
     return EventGraph.load(options.graph) if options.graph else EventGraph.from_chains(chains, options.node_key)
+
+
+def given_vectors(options: VectorOptions, tokens: list[str]) -> Vectors | None:
+    """The tokens' vectors in `--vectors`. A key such as "not eat_subj" that is not there takes the vector of "eat"."""
+    if options.vectors is None:
+        return None
+    words = {token: re.sub(r"^not |( \w+)?_(subj|obj|iobj|prep_.*)$", "", token) for token in tokens}
+    read = vectors_from_file(options.vectors, {*words, *words.values()}, options.vector_ids, options.encoding)
+    found = {token: read.get(token, read.get(word)) for token, word in words.items() if token in read or word in read}
+    report = f"{options.vectors}: has vectors for {len(found):,} of {len(tokens):,} tokens"
+    if len(found) <= len(tokens) * LEAST_VECTOR_COVERAGE:
+        raise DataError(f"{report}; check its language, and give --vector-ids if it is keyed by id")
+    print(report, file=sys.stderr)
+    return found
 
 
 def build_trainer(

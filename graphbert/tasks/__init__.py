@@ -10,11 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from transformers import AutoConfig, Pipeline, pipeline
+from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, pipeline
 
 
-def load_pipeline(model: str, **options: Any) -> Pipeline:
-    """The pipeline of a folder, a Hub id or "starter". `options` go to `transformers.pipeline`."""
+def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
+    """The pipeline of a folder, a Hub id or "starter". `task` is the model's own by default; `options` go to `transformers.pipeline`."""
     if model == "starter":
         from ..starter import load_starter
 
@@ -26,7 +26,9 @@ def load_pipeline(model: str, **options: Any) -> Pipeline:
     config = AutoConfig.from_pretrained(model, trust_remote_code=False)
     if not hasattr(type(config), "pipeline_task"):
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
-    return pipeline(config.pipeline_task, model=model, trust_remote_code=False, **options)
+    if task == "next-event" and type(config) not in MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
+        raise ValueError(f"{model}: a {config.model_type} model, which does not rank next events")
+    return pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
 
 
 def task_module(task: str) -> ModuleType:

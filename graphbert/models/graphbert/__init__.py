@@ -1,12 +1,8 @@
-from transformers import AutoConfig, AutoModel, AutoModelForMultipleChoice, AutoProcessor
-
+from ..registration import register_next_event_model
 from .configuration_graphbert import GraphBertConfig
 from .modeling_graphbert import GraphBertForMultipleChoice, GraphBertModel
 from .processing_graphbert import GraphBertProcessor
 
 __all__ = ["GraphBertConfig", "GraphBertForMultipleChoice", "GraphBertModel", "GraphBertProcessor"]
 
-AutoConfig.register(GraphBertConfig.model_type, GraphBertConfig)
-AutoModel.register(GraphBertConfig, GraphBertModel)
-AutoModelForMultipleChoice.register(GraphBertConfig, GraphBertForMultipleChoice)
-AutoProcessor.register(GraphBertConfig, GraphBertProcessor)
+register_next_event_model(GraphBertConfig, GraphBertModel, GraphBertForMultipleChoice, GraphBertProcessor)

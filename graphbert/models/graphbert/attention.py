@@ -45,11 +45,23 @@ def run_layer(layer: Any, hidden: torch.Tensor, windows: Windows, mask: torch.Te
     return layer.feed_forward_chunk(layer.attention.output(windows.flatten(attended), hidden))
 
 
+class ScaledLinear(nn.Linear):
+    """A linear layer that starts by multiplying its input's size by `gain`.
+
+    BERT's own initialisation would shrink an event's vector at each of the products on its way back to the tokens.
+    """
+
+    def __init__(self, size: int, gain: float = 1.0, bias: bool = True) -> None:
+        super().__init__(size, size, bias)
+        self.gain = gain
+
+
 class MultiHeadAttention(nn.Module):
-    def __init__(self, config: GraphBertConfig) -> None:
+    def __init__(self, config: GraphBertConfig, output_gain: float = 1.0) -> None:
         super().__init__()
         size, self.heads = config.backbone_config.hidden_size, config.backbone_config.num_attention_heads
-        self.query, self.key, self.value, self.output = (nn.Linear(size, size) for _ in range(4))
+        self.query, self.key = nn.Linear(size, size), nn.Linear(size, size)
+        self.value, self.output = ScaledLinear(size), ScaledLinear(size, output_gain)
 
     def forward(self, queries: torch.Tensor, keys: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
         projections = [self.query(queries), self.key(keys), self.value(keys)]

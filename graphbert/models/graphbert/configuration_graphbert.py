@@ -77,7 +77,8 @@ class GraphBertConfig(VersionedConfig):
             self.inferer_residual = self.encoding == "shared"
         if self.merger_norm is None:
             self.merger_norm = self.encoding == "joint"
-        super().__post_init__(**kwargs)
+        special_tokens = {name: getattr(backbone, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
+        super().__post_init__(**special_tokens | kwargs)
 
     @property
     def first_position(self) -> int:

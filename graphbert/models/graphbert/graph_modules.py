@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from ..choice import masked_softmax
-from .attention import MultiHeadAttention
+from .attention import MultiHeadAttention, ScaledLinear
 from .configuration_graphbert import GraphBertConfig
 from .windows import Windows
 
@@ -59,8 +59,8 @@ class Merger(nn.Module):
         super().__init__()
         size = config.backbone_config.hidden_size
         self.no_link = nn.Embedding(1, size) if config.encoding == "shared" else None
-        self.update = nn.Linear(size, size, bias=False)  # W_U
-        self.attention = MultiHeadAttention(config)
+        self.update = ScaledLinear(size, bias=False)  # W_U
+        self.attention = MultiHeadAttention(config, output_gain=0.01)  # so that training starts from the backbone
         self.norm = (
             nn.LayerNorm(size, eps=config.backbone_config.layer_norm_eps) if config.merger_norm else nn.Identity()
         )

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel, initialization,
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ..choice import candidate_logits, cross_entropy, mean_over_labelled
-from .attention import additive_mask, run_layer
+from .attention import ScaledLinear, additive_mask, run_layer
 from .configuration_graphbert import GraphBertConfig
 from .graph_modules import Aggregator, Inferer, Merger, counted_adjacency, retrieved_adjacency, tutor_loss
 from .windows import Windows, build_windows
@@ -55,16 +55,12 @@ class GraphBertPreTrainedModel(PreTrainedModel):
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
-        super()._init_weights(module)
-        # Submodules come first, so these replace their defaults. The defaults would shrink an event's vector at each
-        # of the five products on its way back to the tokens.
-        if isinstance(module, Aggregator):
-            for layer in (module.attention.value, module.attention.output):
-                initialization.xavier_uniform_(layer.weight)
-        elif isinstance(module, Merger):
-            for layer in (module.update, module.attention.value):
-                initialization.xavier_uniform_(layer.weight)
-            initialization.normal_(module.attention.output.weight, std=1e-3)
+        if isinstance(module, ScaledLinear):
+            initialization.normal_(module.weight, std=module.gain * module.in_features**-0.5)
+            if module.bias is not None:
+                initialization.zeros_(module.bias)
+        else:
+            super()._init_weights(module)
 
     @classmethod
     def from_backbone(cls, backbone: str | os.PathLike[str], dropout: float | None = None, **options: Any) -> Self:

@@ -15,7 +15,7 @@ from datasets_scripts.events import event_text
 from datasets_scripts.files import Row
 
 from ...graph import UNKNOWN, EventGraph
-from ..graph_inputs import check_graph_size, load_graph, padded, save_graph
+from ..graph_inputs import check_graph_size, counted_chains, load_graph, padded, save_graph
 from ..processing import EncodedQuestion, EventProcessor
 from .configuration_graphbert import GraphBertConfig
 
@@ -121,7 +121,7 @@ class GraphBertProcessor(EventProcessor):
             raise ValueError("the retrieval baseline's processor needs a graph")
         nodes = padded([[event.node for event in self._fitting_context(q) + q.candidates] for q in questions])
         check_graph_size(nodes.shape[1])
-        own = padded([[event.node for event in question.own_chain] for question in questions])
+        own = counted_chains(self.graph, padded([[event.node for event in q.own_chain] for q in questions]))
         return {
             "node_ids": torch.from_numpy(nodes),
             "edge_weights": torch.from_numpy(self.graph.adjacency(nodes, own)),

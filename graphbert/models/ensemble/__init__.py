@@ -1,0 +1,8 @@
+from ..registration import register_next_event_model
+from .configuration_ensemble import EnsembleConfig
+from .modeling_ensemble import EnsembleForMultipleChoice, EnsembleModel, fit_weights
+from .processing_ensemble import EnsembleProcessor
+
+__all__ = ["EnsembleConfig", "EnsembleForMultipleChoice", "EnsembleModel", "EnsembleProcessor", "fit_weights"]
+
+register_next_event_model(EnsembleConfig, EnsembleModel, EnsembleForMultipleChoice, EnsembleProcessor)

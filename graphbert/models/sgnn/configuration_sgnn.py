@@ -1,0 +1,60 @@
+"""SGNN's configuration, and the part of it that the baselines share."""
+
+from typing import Any, ClassVar
+
+from ..configuration import VersionedConfig
+
+COMPOSITIONS = ("concatenation", "average", "nonlinear")
+SIMILARITIES = ("euclidean", "cosine", "dot", "manhattan")
+EDGES = ("full", "chain")
+LOSSES = ("margin", "cross_entropy")
+
+
+class SlotConfig(VersionedConfig):
+    """For models that read an event as four slots: predicate with role, subject, object and indirect object.
+
+    Args:
+        vocab_size: Tokens of all slots, with 0 for an empty slot or an unknown word.
+        loss: "margin" is the paper's; "cross_entropy" is one softmax over the candidates.
+        dropout: On the slot vectors.
+    """
+
+    pipeline_task: ClassVar[str] = "next-event"
+
+    vocab_size: int = 1
+    embedding_size: int = 128
+    composition: str = "concatenation"
+    loss: str = "margin"
+    margin: float = 1.0
+    dropout: float = 0.0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.require_choice("composition", COMPOSITIONS)
+        self.require_choice("loss", LOSSES)
+        super().__post_init__(**kwargs)
+
+    @property
+    def event_size(self) -> int:
+        return self.embedding_size * (4 if self.composition == "concatenation" else 1)
+
+
+class SGNNConfig(SlotConfig):
+    """
+    Args:
+        edges: "full" keeps every edge among a question's events. "chain" keeps those between consecutive context
+            events and from the last of them to each candidate, as the authors' code does.
+        num_steps: Rounds of message passing, with shared weights.
+        attention: Whether the context events are weighted for each candidate, or averaged.
+    """
+
+    model_type = "sgnn"
+
+    similarity: str = "euclidean"
+    edges: str = "full"
+    num_steps: int = 2
+    attention: bool = True
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        self.require_choice("similarity", SIMILARITIES)
+        self.require_choice("edges", EDGES)
+        super().__post_init__(**kwargs)

@@ -1,0 +1,67 @@
+"""Vectors to start from: skip-gram over chains, DeepWalk over the graph, or a file."""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from datasets_scripts import DataError
+from datasets_scripts.files import Source
+from datasets_scripts.layouts.nyt_graph import read_nyt_tokens
+from datasets_scripts.word_vectors import read_word_vectors
+
+from ...graph import EventGraph
+
+Vectors = dict[str, np.ndarray]
+
+WALKS_PER_NODE = 10
+WALK_LENGTH = 40
+
+
+def skip_gram(sentences: Sequence[Sequence[str]], size: int, seed: int, window: int = 20, epochs: int = 10) -> Vectors:
+    from gensim.models import Word2Vec
+
+    # One worker, since several would make the result depend on their timing.
+    model = Word2Vec(sentences, vector_size=size, window=window, min_count=1, sg=1, epochs=epochs, seed=seed, workers=1)
+    # Centred: negative sampling gives all vectors a common direction, which would swamp their cosines.
+    return dict(zip(model.wv.index_to_key, model.wv.vectors - model.wv.vectors.mean(0), strict=True))
+
+
+def deepwalk(graph: EventGraph, size: int, seed: int) -> Vectors:
+    return skip_gram(random_walks(graph, seed), size, seed, window=2, epochs=2)
+
+
+def random_walks(graph: EventGraph, seed: int) -> list[list[str]]:
+    """Walks from every node that follow edges by their weights, and stop where there is none."""
+    if not graph.num_edges:
+        raise DataError("the graph has no edges; give chains of two events or more")
+    rng, counts = np.random.default_rng(seed), graph.counts
+    passed = np.append(0, counts.data.cumsum())
+    first, last = passed[counts.indptr[:-1]], passed[counts.indptr[1:]]
+    walks = np.full((graph.num_nodes * WALKS_PER_NODE, WALK_LENGTH), -1, np.int32)
+    walks[:, 0] = rng.permutation(len(walks)) % graph.num_nodes
+    going = np.arange(len(walks))
+    for step in range(1, WALK_LENGTH):
+        going = going[(last > first)[walks[going, step - 1]]]
+        nodes = walks[going, step - 1]
+        edges = np.searchsorted(passed, rng.uniform(first[nodes], last[nodes]), side="right") - 1
+        walks[going, step] = counts.indices[np.minimum(edges, counts.indptr[nodes + 1] - 1)]
+    keys = np.array(graph.nodes.to_pylist(), dtype=object)
+    return [keys[walk[walk >= 0]].tolist() for walk in walks]
+
+
+def vectors_from_file(
+    path: str, wanted: Container[str], ids_path: str | None = None, encoding: str = "utf-8"
+) -> Vectors:
+    """From word2vec text. With `ids_path`, Li et al.'s table of ids, the file's words are ids."""
+    tokens = read_nyt_tokens(Source(Path(ids_path), encoding)) if ids_path else None
+    words, vectors = read_word_vectors(path, keep=wanted if tokens is None else tokens, encoding=encoding)
+    return dict(zip(words if tokens is None else map(tokens.__getitem__, words), vectors, strict=True))
+
+
+def embedding_table(tokens: Sequence[str], vectors: Vectors, size: int) -> np.ndarray:
+    """A zero row, and then each token's vector at unit length, or zero where it has none."""
+    table = np.zeros((len(tokens) + 1, size), np.float32)
+    for row, token in enumerate(tokens, 1):
+        table[row] = vectors.get(token, 0)
+    return table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-12)

@@ -1,0 +1,49 @@
+"""`graphbert train ensemble`."""
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from datasets_scripts import load
+from datasets_scripts.mcnc import labels_of
+from datasets_scripts.output import atomic_output
+
+from ..metrics.cloze import ClozeMetric
+from ..models.ensemble import EnsembleForMultipleChoice, EnsembleProcessor, fit_weights
+from ..tasks import load_pipeline
+from ..tasks.next_event import candidate_scores
+from . import Recipe, option
+from .fitting import check_output_dir
+
+if TYPE_CHECKING:
+    from transformers import TrainingArguments
+
+
+@dataclass
+class EnsembleOptions:
+    members: list[str] = field(metadata={"help": "trained next-event models: folders, Hub ids or 'starter'"})
+    validation: str = field(metadata={"help": "questions on which the members are weighted"})
+    format: str | None = option(None, "the layout of --validation, if not told from its fields")
+    encoding: str = option("utf-8", "of text files")
+
+
+def train(options: EnsembleOptions, args: "TrainingArguments") -> None:
+    check_output_dir(args)
+    questions = load(
+        options.validation, "questions", split="validation", format=options.format, encoding=options.encoding
+    )
+    labels = labels_of(questions, options.validation)
+    pipes = [load_pipeline(member, task="next-event", device=args.device) for member in options.members]
+    scores = [candidate_scores(pipe, questions) for pipe in pipes]
+    weights = fit_weights(scores, labels)
+    with atomic_output(args.output_dir) as folder:
+        EnsembleForMultipleChoice.from_members([pipe.model for pipe in pipes], weights).save_pretrained(folder)
+        EnsembleProcessor([pipe.processor for pipe in pipes]).save_pretrained(folder)
+    combined = [np.dot(weights, question).tolist() for question in zip(*scores, strict=True)]
+    metrics = ClozeMetric().compute(predictions=combined, references=labels)
+    print(json.dumps({"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()}))
+
+
+RECIPES = {"ensemble": Recipe(EnsembleOptions, train, {})}

@@ -1,0 +1,124 @@
+"""`graphbert train sgnn`, and the baselines of its paper."""
+
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import torch
+from transformers import PreTrainedModel, set_seed
+
+from datasets_scripts.event_index import index_events
+
+from ..graph import EventGraph
+from ..models.baselines import BaselineConfig, BaselineForMultipleChoice
+from ..models.baselines.configuration_baselines import COUNTED
+from ..models.baselines.counts import count_pairs
+from ..models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNProcessor
+from ..models.sgnn.configuration_sgnn import COMPOSITIONS, EDGES, LOSSES, SIMILARITIES
+from ..models.sgnn.initial_vectors import deepwalk, embedding_table, skip_gram
+from ..models.sgnn.processing_sgnn import slot_tokens
+from . import Recipe, option
+from .fitting import check_output_dir, fit
+from .next_event import (
+    DEFAULTS,
+    NextEventOptions,
+    TrainingData,
+    VectorOptions,
+    build_trainer,
+    given_vectors,
+    graph_for,
+    load_training_data,
+)
+
+if TYPE_CHECKING:
+    from transformers import TrainingArguments
+
+
+@dataclass
+class BigramOptions(NextEventOptions):
+    skip: int = option(BaselineConfig.skip, "also count pairs with up to this many events between them")
+    sum_logs: bool = option(BaselineConfig.sum_logs, "sum log probabilities, in place of averaging probabilities")
+
+
+@dataclass
+class NetworkOptions(VectorOptions):
+    composition: str = option(SGNNConfig.composition, ", ".join(COMPOSITIONS))
+    loss: str = option(SGNNConfig.loss, ", ".join(LOSSES))
+    margin: float = option(SGNNConfig.margin, "of the margin loss")
+    dropout: float = option(SGNNConfig.dropout, "on the slot vectors")
+
+
+@dataclass
+class SGNNOptions(NetworkOptions):
+    similarity: str = option(SGNNConfig.similarity, ", ".join(SIMILARITIES))
+    edges: str = option(SGNNConfig.edges, ", ".join(EDGES))
+    attention: bool = option(SGNNConfig.attention, "weight the context events for each candidate")
+    num_steps: int = option(SGNNConfig.num_steps, "rounds of message passing")
+
+
+def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[PreTrainedModel, SGNNProcessor]:
+    events, (chains,) = index_events([(data.chains, "events")])
+    slots = slot_tokens(events)
+    vocabulary = sorted({token for tokens in slots for token in tokens if token})
+    graph = None if method in (*COUNTED, "word2vec") else graph_for(options, data.chains)
+    processor = SGNNProcessor(vocabulary, graph if method == "sgnn" else None)
+    config_class = SGNNConfig if method == "sgnn" else BaselineConfig
+    names = {field.name for field in fields(config_class)}
+    settings = {name: value for name, value in (vars(options) | {"method": method}).items() if name in names}
+    if method in ("word2vec", "deepwalk"):
+        settings["composition"] = "average"
+    config = config_class(**settings, vocab_size=processor.vocab_size)
+
+    if method in COUNTED:
+        state = count_pairs([[processor.ids[slots[event][0]] for event in chain] for chain in chains], config)
+        config.num_pairs = len(state["codes"])
+        model = BaselineForMultipleChoice(config)
+        model.baseline.counts.load_state_dict(state)
+        return model, processor
+
+    vectors = given_vectors(options, vocabulary)
+    if vectors is None:
+        vectors = {}
+        if method != "deepwalk":
+            sentences = [[token for event in chain for token in slots[event] if token] for chain in chains]
+            vectors |= skip_gram(sentences, config.embedding_size, seed)
+        if graph is not None:
+            by_predicate = graph if graph.key == "predicate" else EventGraph.from_chains(data.chains)
+            vectors |= deepwalk(by_predicate, config.embedding_size, seed)
+    config.embedding_size = len(next(iter(vectors.values())))
+    model = (SGNNForMultipleChoice if method == "sgnn" else BaselineForMultipleChoice)(config)
+    table = embedding_table(vocabulary, vectors, config.embedding_size)
+    model.base_model.encoder.embeddings.load_state_dict({"weight": torch.from_numpy(table)})
+    return model, processor
+
+
+def train(method: str, options: NextEventOptions, args: "TrainingArguments") -> None:
+    check_output_dir(args)
+    set_seed(args.seed)
+    data = load_training_data(options)
+    model, processor = build(method, options, data, args.seed)
+    fit(build_trainer(model, processor, data, options, args), train=isinstance(options, NetworkOptions))
+
+
+NETWORK_DEFAULTS = DEFAULTS | {
+    "learning_rate": 2e-3,
+    "per_device_train_batch_size": 256,
+    "per_device_eval_batch_size": 256,
+    "num_train_epochs": 8,
+    "warmup_steps": 0.03,
+}
+# Nothing is fitted by gradient, and bf16 would only blur the scores.
+UNTRAINED_DEFAULTS = NETWORK_DEFAULTS | {"bf16": False}
+
+RECIPES = {
+    method: Recipe(options, partial(train, method), defaults)
+    for method, options, defaults in [
+        ("sgnn", SGNNOptions, NETWORK_DEFAULTS),
+        ("eventcomp", NetworkOptions, NETWORK_DEFAULTS),
+        ("pairlstm", NetworkOptions, NETWORK_DEFAULTS),
+        ("pmi", NextEventOptions, UNTRAINED_DEFAULTS),
+        ("bigram", BigramOptions, UNTRAINED_DEFAULTS),
+        ("word2vec", VectorOptions, UNTRAINED_DEFAULTS),
+        ("deepwalk", VectorOptions, UNTRAINED_DEFAULTS),
+    ]
+}
