@@ -11,6 +11,7 @@ from datasets import Features, List, Value
 from .builder import RowBuilder
 from .files import DataError, Row, Source
 from .layouts import documents as layouts
+from .layouts.cec_chains import read_cec_document
 from .layouts.conllu import is_forest, read_conllu
 from .loading import resolve_files
 
@@ -20,6 +21,7 @@ _READERS: dict[str, Callable[..., Iterator[tuple[int | str, Row]]]] = {
     "text": layouts.read_text,
     "documents": layouts.read_records,
     "conllu": read_conllu,
+    "cec": read_cec_document,
 }
 _FORMAT_BY_SUFFIX = {
     **dict.fromkeys(layouts.TEXT_SUFFIXES, "text"),

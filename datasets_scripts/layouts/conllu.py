@@ -58,7 +58,8 @@ class _Document:
         return {"id": name, "text": text, "tokens": self.tokens, "clusters": clusters or None}
 
     def _read_sentence(self, lines: Lines) -> None:
-        first, heads = len(self.tokens), []
+        first = len(self.tokens)
+        heads: list[int] = []
         joined_until, space_after_join = 0, True  # inside a multiword token such as "don't"
         for number, line in lines:
             cells = line.split("\t")

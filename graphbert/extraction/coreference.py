@@ -174,7 +174,8 @@ class _Resolver:
 
     def _attribute(self, quoted: list[tuple[int, str, int]]) -> None:
         """A quoted "I" is whoever is said to speak, and never simply the narrator."""
-        parse, unknown = self.parse, {}
+        parse = self.parse
+        unknown: dict[tuple[str, int], Entity] = {}
         for token, person, quotation in quoted:
             verb = token
             while parse.heads[verb] != verb:

@@ -119,7 +119,7 @@ class _Journal:
 
     def __init__(self, folder: Path, extractor: Extractor) -> None:
         self.chains, self.state = folder / "chains.jsonl", folder / "state.json"
-        resolver = extractor.coreference and getattr(extractor.coreference, "__qualname__", "custom")
+        resolver = getattr(extractor.coreference, "__qualname__", type(extractor.coreference).__name__)
         weights = sorted(Path(extractor.triggers).glob("*")) if extractor.triggers else []
         self.settings = repr(
             (replace(extractor, coreference=None), resolver, [file.stat().st_mtime for file in weights])

@@ -22,7 +22,7 @@ MAX_NEW_STRINGS = 200_000
 # English is often hard-wrapped, so only a blank line ends its paragraphs.
 _PARAGRAPH_BREAK = {"en": re.compile(r"\n\s*\n"), "zh": re.compile(r"\n")}
 _LAST_STOP = re.compile(r".*(?:[.!?]\s|[。！？])|.*\s", re.DOTALL)
-_COLUMNS = ["ORTH", "LEMMA", "POS", "TAG", "DEP", "ENT_TYPE", "HEAD", "SENT_START"]
+_COLUMNS: list[int | str] = ["ORTH", "LEMMA", "POS", "TAG", "DEP", "ENT_TYPE", "HEAD", "SENT_START"]
 
 
 class MissingParserError(ValueError):

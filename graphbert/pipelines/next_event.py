@@ -1,6 +1,9 @@
 """The "next-event" pipeline."""
 
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,13 +11,18 @@ from transformers import AutoModelForMultipleChoice
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from datasets_scripts import DataError
-from datasets_scripts.events import normalize_question
+from datasets_scripts.events import normalize_events, normalize_question
 from datasets_scripts.files import Row
 
+from ..graph import EventGraph
+from ..graph.suggestions import Proposal, Suggester
 from ..models.processing import EncodedQuestion
 from .base import BatchedPipeline
 
 MAX_EVENTS_PER_BATCH = 4096
+SUGGESTIONS = 10
+# A question from the graph has about a hundred candidates, so a few of them already fill the processor.
+SUGGESTION_BATCH_SIZE = 4
 
 Prepared = tuple[Row, EncodedQuestion]
 
@@ -22,11 +30,64 @@ Prepared = tuple[Row, EncodedQuestion]
 class NextEventPipeline(BatchedPipeline):
     """Rank what happens next: `{"context": [...], "candidates": [...]}` gives `[{"event", "score"}]`, best first.
 
+    With `graph`, a row needs only its context. The graph proposes the candidates, and each result is `{"event",
+    "score", "fields", "node", "evidence"}`: the event in words, its share among those proposed, and the graph's edges
+    to it with their source sentences.
+
     Args:
-        top_k: Keep only this many candidates.
+        graph: An `EventGraph` or its folder.
+        top_k: Keep only this many candidates. Of those from a graph, 10 by default.
         sort: False leaves the candidates in the order given.
         function_to_apply: "softmax" makes the scores probabilities among the candidates; "none" leaves the logits.
     """
+
+    def __init__(self, *args: Any, graph: EventGraph | str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.graph = graph
+        self._suggesting: tuple[object, Suggester] | None = None
+
+    def stream(self, inputs: Iterable[Any], *, graph: Any = None, **options: Any) -> Iterator[Any]:
+        graph = self.graph if graph is None else graph
+        return super().stream(inputs, **options) if graph is None else self._suggest(inputs, graph, **options)
+
+    def _suggest(self, inputs: Iterable[Any], graph: Any, **options: Any) -> Iterator[list[Row]]:
+        suggester, given = self._suggester(graph), self._postprocess_params | options
+        shaping = {name: given[name] for name in ("top_k", "sort", "function_to_apply") if name in given}
+        self._sanitize_parameters(**shaping)
+        top_k = shaping.get("top_k") or SUGGESTIONS
+        proposals: deque[Proposal | None] = deque()
+
+        def questions() -> Iterator[Any]:
+            for index, row in enumerate(inputs):
+                if not isinstance(row, Mapping) or row.get("candidates") is not None:
+                    proposals.append(None)
+                    yield row
+                    continue
+                try:
+                    proposal = suggester.propose(normalize_events(row, "context", 1), at_least=top_k)
+                except DataError as error:
+                    raise DataError(f"question {index}: {error}") from None
+                proposals.append(proposal)
+                # A question needs two candidates, even where the graph has only one to offer.
+                yield {"context": row["context"], "candidates": proposal.events * (1 + (len(proposal.events) == 1))}
+
+        options["batch_size"] = options.get("batch_size") or SUGGESTION_BATCH_SIZE
+        options |= {"top_k": None, "sort": False, "function_to_apply": "none"}
+        for scored in super().stream(questions(), **options):
+            logits = [item["score"] for item in scored]
+            if (proposal := proposals.popleft()) is not None:
+                yield suggester.rank(proposal, logits[: len(proposal.events)], top_k)
+            else:
+                outputs = {"events": [[item["event"] for item in scored]], "logits": torch.tensor([logits])}
+                yield from self.postprocess(outputs, **shaping)
+
+    def _suggester(self, graph: Any) -> Suggester:
+        """Kept between calls, until the graph is another or its folder has been written again."""
+        settings = None if isinstance(graph, EventGraph) else Path(graph, "graph.json")
+        identity = (settings.resolve(), settings.stat().st_mtime_ns) if settings and settings.exists() else graph
+        if self._suggesting is None or self._suggesting[0] != identity:
+            self._suggesting = identity, Suggester(EventGraph.load(graph) if settings else graph)
+        return self._suggesting[1]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Row, Row, Row]:
         if unknown := options.keys() - {"top_k", "sort", "function_to_apply"}:
