@@ -68,7 +68,7 @@ class FeatureEmbedding(nn.Module):
 class BackboneEmbedding(nn.Module):
     """A pretrained encoder's vector of each unit's first piece.
 
-    A unit's `feature_ids` are the encoder's opening and closing tokens, then its pieces' ids; each plus 1, since 0 pads.
+    A unit's `feature_ids` are the encoder's opening and closing tokens, then its pieces; each id plus 1, as 0 pads.
     """
 
     def __init__(self, config: TLNNConfig) -> None:

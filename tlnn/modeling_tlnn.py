@@ -37,15 +37,16 @@ class LatticeCell(nn.Module):
 
     def __init__(self, unit_size: int, sense_size: int, size: int) -> None:
         super().__init__()
-        self.unit = nn.Linear(unit_size, 5 * size)
-        self.sense = nn.Linear(sense_size, 3 * size)
+        self.unit = nn.Parameter(torch.empty(unit_size, 5 * size))
+        self.unit_bias = nn.Parameter(torch.empty(5 * size))
+        self.sense = nn.Parameter(torch.empty(sense_size, 3 * size))
+        self.sense_bias = nn.Parameter(torch.empty(3 * size))
         self.recurrent = nn.Parameter(torch.empty(size, 6 * size))
         self.attention = nn.Parameter(torch.empty(size, size))
         self.merge = nn.Parameter(torch.empty(size, size))
 
     def weights(self) -> LatticeWeights:
-        projections = self.unit.weight, self.unit.bias, self.sense.weight, self.sense.bias
-        return LatticeWeights(*projections, self.recurrent, self.attention, self.merge)
+        return LatticeWeights(*(getattr(self, name) for name in LatticeWeights._fields))
 
 
 class TLNNPreTrainedModel(PreTrainedModel):

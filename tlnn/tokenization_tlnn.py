@@ -41,8 +41,8 @@ def _frequent(counts: Counter[str], least: int) -> list[str]:
 class TLNNTokenizer(PreTrainedTokenizer):
     """Make one with `TLNNTokenizer.from_texts`. It saves its lexicon with itself.
 
-    It returns `input_ids`, `attention_mask`, on request `offset_mapping`, and `lattice`: a `[start, end, sense]` for each
-    sense of each lexicon word. With tensors or padding come `sense_features`, the ids of each sense's parts.
+    It returns `input_ids`, `attention_mask`, on request `offset_mapping`, and `lattice`: a `[start, end, sense]` for
+    each sense of each lexicon word. With tensors or padding come `sense_features`, the ids of each sense's parts.
 
     Args:
         unit: "character", "word" (English) or "segment" (a Chinese segmenter's words).

@@ -45,14 +45,16 @@ VARIANTS = {
 }
 
 
-def _repeatable(help: str) -> Any:
-    return field(default=None, metadata={"help": help, "action": "extend"})
-
-
 @dataclass
 class TLNNOptions(TrainOptions):
-    lexicon: list[str] | None = _repeatable("a file, hownet, openhownet or none; several combine (default: hownet)")
-    vectors: list[str] | None = _repeatable("word2vec text of senses, words, characters or sememes; may be repeated")
+    lexicon: list[str] | None = field(
+        default=None,
+        metadata={"help": "a file, hownet, openhownet or none; several combine (default: hownet)", "action": "extend"},
+    )
+    vectors: list[str] | None = field(
+        default=None,
+        metadata={"help": "word2vec text of senses, words, characters or sememes; may be repeated", "action": "extend"},
+    )
     raw_text: str | None = option(None, "segmented text, from which to learn sense vectors (SAT) and unit vectors")
     backbone: str | None = option(None, "a pretrained encoder that supplies the units' vectors")
     backbone_learning_rate: float = option(5e-5, "the backbone's own rate")

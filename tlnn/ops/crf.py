@@ -92,7 +92,7 @@ class CRF(nn.Module):
         return scores, transitions, bounds
 
     def forward(self, emissions: Tensor, lengths: np.ndarray, tags: Tensor) -> Tensor:
-        """The negative log likelihood of `tags`, summed over the batch. Where a tag is -100, any tag counts as right."""
+        """The negative log likelihood of `tags`, summed over the batch. Under a -100, any tag is right."""
         if not len(emissions):
             return emissions.sum()
         scores, transitions, bounds = self._scores(emissions, lengths)

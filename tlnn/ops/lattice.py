@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
 
 from .lattice_torch import torch_recurrence
 from .schedule import plan
@@ -15,9 +14,9 @@ from .schedule import plan
 class LatticeWeights(NamedTuple):
     """One direction's weights, for hidden size H."""
 
-    unit: Tensor  # [5H, unit size]: i, o, g, the sense gate, the merge gate
+    unit: Tensor  # [unit size, 5H]: i, o, g, the sense gate, the merge gate
     unit_bias: Tensor  # [5H]
-    sense: Tensor  # [3H, sense size]: i, f, g
+    sense: Tensor  # [sense size, 3H]: i, f, g
     sense_bias: Tensor  # [3H]
     recurrent: Tensor  # [H, 6H]: i, o, g of a unit, then i, f, g of a sense
     attention: Tensor  # [H, H]: a sense's cell to its gate
@@ -50,21 +49,15 @@ def lattice_lstm(
     if not len(units):
         return units.new_zeros(0, 2 * len(weights[0].merge))
     plans = plan(lengths.astype(np.int64), *edges.astype(np.int64).T)
-    orders = [torch.from_numpy(schedule.units).to(units.device) for schedule in plans]
     precision = torch.promote_types(units.dtype, torch.float32)  # half precision drifts over a long sentence
-    directions = []
-    for w, order in zip(weights, orders, strict=True):
-        projections = linear(units.index_select(0, order), w.unit, w.unit_bias), linear(senses, w.sense, w.sense_bias)
-        directions.append([tensor.to(precision) for tensor in (*projections, w.recurrent, w.attention, w.merge)])
-
+    inputs = [tensor.to(precision) for tensor in (units, senses)]
+    directions = [[tensor.to(precision) for tensor in own] for own in weights]
     if fused is None:
         fused = units.device.type == "cpu" and precision == torch.float32
     with torch.autocast(units.device.type, enabled=False):
         if fused:
             from .lattice_fused import fused_recurrence  # importing numba takes a while
 
-            outputs = fused_recurrence(directions, plans, sharpness)
-        else:
-            outputs = [torch_recurrence(*pair, sharpness) for pair in zip(directions, plans, strict=True)]
-    in_text_order = [hidden.index_select(0, order.argsort()) for hidden, order in zip(outputs, orders, strict=True)]
-    return torch.cat(in_text_order, dim=1).to(units.dtype)
+            return fused_recurrence(inputs, directions, plans, sharpness).to(units.dtype)
+        outputs = [torch_recurrence(inputs, *pair, sharpness) for pair in zip(directions, plans, strict=True)]
+        return torch.cat(outputs, dim=1).to(units.dtype)

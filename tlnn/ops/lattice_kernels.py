@@ -6,19 +6,16 @@ Column blocks, each `size` wide:
     projected   i, o, g of the next unit; i, f, g of the senses that read this state
     senses      i, f, g
 
-`lattice_torch.py` has the same steps as tensor operations. numba's cache watches this file alone: touch it after
-changing `simd.py`.
+`lattice_torch.py` has the same steps as tensor operations.
 """
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from .products import matmul
 from .schedule import Schedule
-from .simd import LANES, add_to, exp, load, matmul, sigmoid, stage, store, tanh, zero
-
-_kernel: Any = numba.njit(cache=True, nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+from .simd import LANES, add_to, exp, kernel, load, sigmoid, stage, store, tanh, zero
 
 
 class Operands(NamedTuple):
@@ -67,10 +64,10 @@ def _gates(given: Any, row: int, projected: Any, state: int, offset: int, k: int
     )
 
 
-@_kernel
+@kernel
 def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: bool) -> None:
     size = tape.cell.shape[1]
-    overwrite = size < 0  # False, but not as a literal, for which numba would compile a second `matmul`
+    overwrite, units = size < 0, 0 * size  # not as literals, for each of which numba would compile a stage again
     for step in range(len(plan.step_slots) - 1):
         slot0, slot1 = plan.step_slots[step], plan.step_slots[step + 1]
         arc0, word0, arc1 = plan.step_arcs[2 * step], plan.step_arcs[2 * step + 1], plan.step_arcs[2 * step + 2]
@@ -105,7 +102,7 @@ def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: boo
         for slot in range(slot0, slot1):
             before, own = plan.previous[slot], plan.own_arc[slot]
             for k in range(0, size, LANES):
-                i, o, g = _gates(x.inputs, slot, tape.projected, before, 0 * size, k, size)
+                i, o, g = _gates(x.inputs, slot, tape.projected, before, units, k, size)
                 if plan.merges[slot]:
                     total = exp(sharpness * i)
                     weighted = total * (load(tape.arc_cell, own - arc_shift, k) if own >= 0 else g)
@@ -141,9 +138,9 @@ def _add_gate_gradients(given: Any, row: int, projected: Any, state: int, offset
     add_to(projected, state, offset + k, change)
 
 
-@_kernel
+@kernel
 def backward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, d: Gradients) -> None:
-    """Fills `d`, given the output's gradient in `d.hidden`. Gates are recomputed, which costs less than storing them."""
+    """Fills `d`, given the output's gradient in `d.hidden`. Recomputing gates costs less than storing them."""
     size = tape.cell.shape[1]
     add, units, senses = size > 0, 0 * size, 3 * size  # not literals: see `forward`
     for step in range(len(plan.step_slots) - 2, -1, -1):

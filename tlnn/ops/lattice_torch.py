@@ -20,8 +20,9 @@ def _mean(sums: Tensor) -> Tensor:
     return numerator / denominator
 
 
-def torch_recurrence(operands: Sequence[Tensor], plan: Schedule, sharpness: float) -> Tensor:
-    inputs, senses, recurrent, attention, merge = operands
+def torch_recurrence(vectors: Sequence[Tensor], weights: Sequence[Tensor], plan: Schedule, sharpness: float) -> Tensor:
+    """One direction, from the vectors of the units and of the senses, and its `LatticeWeights`."""
+    unit_weight, unit_bias, sense_weight, sense_bias, recurrent, attention, merge = weights
     size, steps = len(merge), len(plan.step_slots) - 1
     slot_counts, arc_counts = np.diff(plan.step_slots), np.diff(plan.step_arcs[::2])
     edge_counts = np.diff(plan.arc_edges[plan.step_arcs[::2]])
@@ -38,9 +39,11 @@ def torch_recurrence(operands: Sequence[Tensor], plan: Schedule, sharpness: floa
         return np.where(slots == len(plan.units), 0, slots - plan.step_slots[earliest[step]] + 1)
 
     def on_device(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(inputs.device)
+        return torch.from_numpy(array).to(merge.device)
 
     # Everything is moved and cut up before the loop, which then never waits for the device.
+    inputs = torch.addmm(unit_bias, vectors[0][on_device(plan.units)], unit_weight)
+    senses = torch.addmm(sense_bias, vectors[1], sense_weight)
     unit_gates, queries, merge_inputs = inputs.split([3 * size, size, size], dim=1)
     target = plan.last - plan.step_slots[arc_step]
     columns = [
@@ -76,4 +79,4 @@ def torch_recurrence(operands: Sequence[Tensor], plan: Schedule, sharpness: floa
         cell = torch.where(merges, _mean(merged), torch.lerp(cells[previous], g, i))
         outputs.append(o.sigmoid() * cell.tanh())
         states.append(torch.cat([cell, outputs[-1] @ recurrent], dim=1))
-    return torch.cat(outputs)
+    return torch.cat(outputs)[on_device(plan.units.argsort())]

@@ -30,7 +30,7 @@ PATHS = {n: [path for path in product(range(len(NAMES)), repeat=n) if is_legal(p
 
 def enumerate_paths(crf, emissions):
     """Each sentence's offset, its legal paths and their log probabilities."""
-    for offset, length in zip(np.cumsum(LENGTHS) - LENGTHS, LENGTHS):
+    for offset, length in zip(np.cumsum(LENGTHS) - LENGTHS, LENGTHS, strict=True):
         if length:
             paths = torch.tensor(PATHS[length], device=emissions.device)
             scores = crf.start_transitions[paths[:, 0]] + crf.stop_transitions[paths[:, -1]]

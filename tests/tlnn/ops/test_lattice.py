@@ -14,13 +14,15 @@ UNIT, SENSE, SENSES = 5, 7, 9
 def oracle(x, senses, words, w, sharpness):
     """One sentence, forwards. `words` maps (first, last) to that word's senses."""
     size = len(w.merge)
-    W_i, W_o, W_g, W_a, W_m = w.unit.split(size)
+    W_i, W_o, W_g, W_a, W_m = w.unit.T.split(size)
     b_i, b_o, b_g, b_a, b_m = w.unit_bias.split(size)
     U_i, U_o, U_g, *U_sense = w.recurrent.T.split(size)
     U_a, U_m = w.attention.T, w.merge.T
 
     def cell(s, h, c):
-        i, f, g = (W @ s + U @ h + b for W, U, b in zip(w.sense.split(size), U_sense, w.sense_bias.split(size)))
+        i, f, g = (
+            W @ s + U @ h + b for W, U, b in zip(w.sense.T.split(size), U_sense, w.sense_bias.split(size), strict=True)
+        )
         return f.sigmoid() * c + i.sigmoid() * g.tanh()
 
     def norm(gates, cells):
@@ -47,7 +49,7 @@ def oracle(x, senses, words, w, sharpness):
 
 def oracle_batch(units, senses, sentences, weights, sharpness):
     outputs = []
-    for x, (length, words) in zip(units.split([length for length, _ in sentences]), sentences):
+    for x, (length, words) in zip(units.split([length for length, _ in sentences]), sentences, strict=True):
         if length:
             mirrored = {(length - 1 - e, length - 1 - b): ids for (b, e), ids in words.items()}
             backwards = oracle(x.flip(0), senses, mirrored, weights[1], sharpness).flip(0)
@@ -66,9 +68,9 @@ def check(sentences, size, sharpness, fused, device="cpu", seed=0):
     torch.manual_seed(seed)
     lengths = np.array([length for length, _ in sentences])
     shapes = [
-        (5 * size, UNIT),
+        (UNIT, 5 * size),
         (5 * size,),
-        (3 * size, SENSE),
+        (SENSE, 3 * size),
         (3 * size,),
         (size, 6 * size),
         (size, size),
@@ -78,7 +80,10 @@ def check(sentences, size, sharpness, fused, device="cpu", seed=0):
     leaves += [torch.randn(shape) * (size**-0.5 if index % 7 > 3 else 0.5) for index, shape in enumerate(shapes * 2)]
     offsets = np.cumsum(lengths) - lengths
     edges = [
-        (at + b, at + e, j) for at, (_, words) in zip(offsets, sentences) for (b, e), js in words.items() for j in js
+        (at + b, at + e, j)
+        for at, (_, words) in zip(offsets, sentences, strict=True)
+        for (b, e), js in words.items()
+        for j in js
     ]
     edges = np.random.default_rng(seed).permutation(np.array(edges, dtype=np.int64).reshape(-1, 3))
     probe = torch.randn(lengths.sum(), 2 * size)
