@@ -1,0 +1,61 @@
+"""Grow a schema from a seed event, or list its nearest events."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+
+from datasets_scripts import load
+from datasets_scripts.events import Event
+from datasets_scripts.output import json_line
+
+from ..event_search import EventSearch, bare_event
+from ..schemas import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
+from ..tasks import load_pipeline
+from ._options import add_data_options, data_options, positive_integer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="an event-tensor model: a folder or a Hub id")
+    parser.add_argument("chains", help="a file, a folder or a known corpus")
+    parser.add_argument(
+        "--event", action="append", required=True, help="'subject|predicate|object', words, or JSON; may be repeated"
+    )
+    parser.add_argument("--nearest", type=positive_integer, metavar="N", help="list the N nearest events instead")
+    parser.add_argument("--alpha", type=float, default=ALPHA, help="least distance between predicates (%(default)s)")
+    parser.add_argument("--beta", type=float, default=BETA, help="most distance to an entity (%(default)s)")
+    parser.add_argument("--gamma", type=float, default=GAMMA, help="most mean distance to the schema (%(default)s)")
+    parser.add_argument("-k", "--k", type=positive_integer, default=NEIGHBOURS, help="neighbours tried (%(default)s)")
+    parser.add_argument("--max-size", type=positive_integer, default=MAX_SIZE, help="events in a schema (%(default)s)")
+    parser.add_argument("--json", action="store_true", help="print one JSON line for each seed")
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
+    add_data_options(parser, split="train")
+
+
+def run(args: argparse.Namespace) -> None:
+    seeds = [bare_event(_parsed(text)) for text in args.event]
+    check_settings(args.alpha, args.beta, args.gamma)
+    pipe = load_pipeline(args.model, device=args.device)
+    if pipe.task != "event-embedding":
+        raise ValueError(f"{args.model}: a {pipe.task} model; make one for schemas with graphbert train event-tensor")
+    search = EventSearch(pipe, load(args.chains, "chains", **data_options(args)))
+    results = []
+    for seed in seeds:
+        if args.nearest:
+            neighbours = search.nearest(seed, args.nearest)
+            row, text = {"event": seed, "nearest": list(map(asdict, neighbours))}, "\n".join(map(str, neighbours))
+        else:
+            settings = {name: getattr(args, name) for name in ("alpha", "beta", "gamma", "k", "max_size")}
+            schema = grow_schema(search, seed, **settings)
+            row, text = schema.to_dict(), str(schema)
+            if len(schema.events) == 1 < args.max_size:
+                print("No neighbour passed the three rules; try a larger --gamma, --beta or --k.", file=sys.stderr)
+        results.append(json_line(row) if args.json else f"{text}\n")
+    sys.stdout.write(("" if args.json else "\n").join(results))
+
+
+def _parsed(text: str) -> Event:
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else text
+    except json.JSONDecodeError as error:
+        raise ValueError(f"--event {text!r:.60} is not valid JSON ({error.msg}); mend it") from None

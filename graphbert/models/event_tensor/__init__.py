@@ -1,0 +1,30 @@
+from transformers import AutoConfig, AutoModel, AutoModelForMultipleChoice, AutoModelForPreTraining, AutoProcessor
+
+from .configuration_event_tensor import EventTensorConfig
+from .modeling_event_tensor import EventTensorForMultipleChoice, EventTensorForPreTraining, EventTensorModel
+from .processing_event_tensor import EventTensorProcessor, UnknownWordWarning
+from .training_data import DataCollatorForEventTensor, EventTensorDataset, IndexedChains
+from .vector_sources import MeanEncoder, load_word_vectors, vectors_from_encoder
+from .vocabulary import WordVectors
+
+__all__ = [
+    "DataCollatorForEventTensor",
+    "EventTensorConfig",
+    "EventTensorDataset",
+    "EventTensorForMultipleChoice",
+    "EventTensorForPreTraining",
+    "EventTensorModel",
+    "EventTensorProcessor",
+    "IndexedChains",
+    "MeanEncoder",
+    "UnknownWordWarning",
+    "WordVectors",
+    "load_word_vectors",
+    "vectors_from_encoder",
+]
+
+AutoConfig.register(EventTensorConfig.model_type, EventTensorConfig)
+AutoModel.register(EventTensorConfig, EventTensorModel)
+AutoModelForPreTraining.register(EventTensorConfig, EventTensorForPreTraining)
+AutoModelForMultipleChoice.register(EventTensorConfig, EventTensorForMultipleChoice)
+AutoProcessor.register(EventTensorConfig, EventTensorProcessor)

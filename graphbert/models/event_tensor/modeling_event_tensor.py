@@ -1,0 +1,151 @@
+"""Event tensors: one vector for an event, composed from its words' vectors."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel, initialization
+from transformers.utils import ModelOutput, can_return_tuple
+
+from ..choice import candidate_logits, cross_entropy
+from .compositions import COMPOSITION_CLASSES, Composition
+from .configuration_event_tensor import EventTensorConfig
+from .objectives import in_batch_loss, margin_loss, sampled_word_loss
+from .vocabulary import PADDING_ID, WordVectors
+
+# A full tensor makes a d-by-d matrix for each event. This many of them still fit the processor's cache.
+EVENTS_AT_ONCE = 256
+
+
+@dataclass
+class EventTensorModelOutput(ModelOutput):
+    """`pooler_output` is each event's vector, `[..., d]`, and `last_hidden_state` its slots', `[..., 3, d]`."""
+
+    last_hidden_state: Tensor | None = None
+    pooler_output: Tensor | None = None
+
+
+@dataclass
+class EventTensorHeadOutput(ModelOutput):
+    """`logits`, for cloze questions only, are `[batch, candidates]`."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class EventTensorPreTrainedModel(PreTrainedModel):
+    config_class = EventTensorConfig
+    base_model_prefix = "event_tensor"
+    accepts_loss_kwargs = False
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            initialization.normal_(module.weight, std=self.config.word_size**-0.5)
+        elif isinstance(module, Composition):
+            for name, value in module.initial_values().items():
+                initialization.copy_(module.get_parameter(name), value)
+
+    @classmethod
+    def from_word_vectors(cls, vectors: WordVectors, **options: Any) -> Self:
+        """A new model on these word vectors. `options` go to `EventTensorConfig`."""
+        table = vectors.table()
+        model = cls(EventTensorConfig(vocab_size=len(table), word_size=table.shape[1], **options))
+        with torch.no_grad():
+            model.get_input_embeddings().weight.copy_(table)
+        return model
+
+
+class EventTensorModel(EventTensorPreTrainedModel):
+    def __init__(self, config: EventTensorConfig) -> None:
+        super().__init__(config)
+        self.word_vectors = nn.Embedding(config.vocab_size, config.word_size)
+        self.word_vectors.requires_grad_(not config.freeze_word_vectors)
+        self.composition = COMPOSITION_CLASSES[config.composition](config)
+        self.post_init()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.word_vectors
+
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
+        self.word_vectors = value
+
+    @property
+    def word_table(self) -> Tensor:
+        # Loading a checkpoint sets `requires_grad` on every weight again.
+        weight = self.word_vectors.weight
+        return weight.detach() if self.config.freeze_word_vectors else weight
+
+    def embed_phrases(self, input_ids: Tensor) -> Tensor:
+        """`[..., words]`, padded with 0, to `[..., d]`."""
+        bags = input_ids.flatten(0, -2)
+        pooled = functional.embedding_bag(bags, self.word_table, mode=self.config.pooling, padding_idx=PADDING_ID)
+        return pooled.unflatten(0, input_ids.shape[:-1])
+
+    @can_return_tuple
+    def forward(self, input_ids: Tensor, **kwargs: Any) -> EventTensorModelOutput:
+        """`input_ids` are the words of each subject, predicate and object: `[..., 3, words]`, padded with 0."""
+        slots = self.embed_phrases(input_ids)
+        chunks = slots.reshape(-1, *slots.shape[-2:]).split(EVENTS_AT_ONCE)
+        events = torch.cat([self.composition(*chunk.unbind(1)) for chunk in chunks])
+        return EventTensorModelOutput(slots, events.view(*slots.shape[:-2], slots.shape[-1]))
+
+    def unit_vectors(self, input_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """The events at length 1, with zeros for those that are wholly padding, and the mask of the real ones."""
+        real = (input_ids != PADDING_ID).flatten(-2).any(-1)
+        events = self(input_ids[real], return_dict=True).pooler_output
+        events = functional.normalize(events.to(torch.promote_types(events.dtype, torch.float32)), dim=-1)
+        return events.new_zeros(*real.shape, events.shape[-1]).index_put((real,), events), real
+
+
+class EventTensorWithHead(EventTensorPreTrainedModel):
+    """No head has weights of its own, so every checkpoint loads under every head."""
+
+    def __init__(self, config: EventTensorConfig) -> None:
+        super().__init__(config)
+        self.event_tensor = EventTensorModel(config)
+        self.post_init()
+
+
+class EventTensorForPreTraining(EventTensorWithHead):
+    """Learns by `config.objective`, from the batches of `DataCollatorForEventTensor`."""
+
+    @can_return_tuple
+    def forward(
+        self, input_ids: Tensor, word_ids: Tensor | None = None, return_loss: bool = True, **kwargs: Any
+    ) -> EventTensorHeadOutput:
+        """
+        Args:
+            input_ids: Runs of neighbouring events, `[chains, events, 3, words]`.
+            word_ids: For the "words" objective, the words to predict, `[chains, events, words]`.
+            return_loss: Tells `Trainer` that there is a validation loss without labels.
+        """
+        config = self.config
+        events, real = self.event_tensor.unit_vectors(input_ids)
+        if config.objective == "words":
+            if word_ids is None:
+                raise ValueError("the 'words' objective needs word_ids; make the dataset with objective='words'")
+            table = self.event_tensor.word_table
+            loss = sampled_word_loss(events[real], word_ids[real], table, config.sampled_words, config.temperature)
+        elif config.event_loss == "margin":
+            loss = margin_loss(events, real, config.margin)
+        else:
+            loss = in_batch_loss(events, real, config.temperature)
+        return EventTensorHeadOutput(loss=loss)
+
+
+class EventTensorForMultipleChoice(EventTensorWithHead):
+    """Scores a candidate by its mean cosine to the context's events, over the temperature."""
+
+    @can_return_tuple
+    def forward(
+        self, input_ids: Tensor, candidate_ids: Tensor, labels: Tensor | None = None, **kwargs: Any
+    ) -> EventTensorHeadOutput:
+        """`input_ids` are the context, `[batch, events, 3, words]`; `candidate_ids` have the same form."""
+        context, in_context = self.event_tensor.unit_vectors(input_ids)
+        candidates, is_candidate = self.event_tensor.unit_vectors(candidate_ids)
+        centre = context.sum(1, keepdim=True) / in_context.sum(1)[:, None, None]
+        logits = candidate_logits((candidates * centre).sum(-1) / self.config.temperature, is_candidate)
+        return EventTensorHeadOutput(None if labels is None else cross_entropy(logits, labels), logits)
