@@ -47,7 +47,7 @@ class _Document:
         self.open_mentions: list[tuple[str, str, int]] = []  # entity, its type, start
 
     def read(self, lines: Lines) -> Row:
-        named = (re.match(r"#\s*newdoc id\s*=\s*(.+)", line) for _, line in lines)
+        named = (re.match(r"#\s*newdoc\s+id\s*=\s*(.+)", line) for _, line in lines)
         name = next((match[1] for match in named if match), None)
         for filled, sentence in groupby((item for item in lines if item[1][:1] != "#"), key=lambda item: bool(item[1])):
             if filled:

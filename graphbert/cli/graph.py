@@ -41,8 +41,10 @@ def run(args: argparse.Namespace) -> None:
     if uncounted := [data for data in args.chains if data not in saved]:
         graphs.append(_count(uncounted, key, args))
     graph = graphs[0].merge(*graphs[1:]) if len(graphs) > 1 else graphs[0]
-    if synonyms:
-        graph = graph.fold(synonyms)
+    if synonyms is not None:
+        before, graph = graph.nodes, graph.fold(synonyms)
+        if graph.nodes == before:
+            print(f"graphbert: warning: no word in {args.synonyms} is a predicate of this graph", file=sys.stderr)
     if args.min_count:
         graph = graph.prune(args.min_count)
     graph.save(args.output)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from datasets_scripts.events import MAX_EVENTS, PROTAGONIST, ROLES
+
 from .clause import Clause
 from .coreference import NAMED, Entity
 from .parse import Parse
@@ -31,6 +33,8 @@ def build_chains(
         chosen = [(ranked[0] if ranked else None, clauses)]
     else:
         chosen = [(entity, involved[entity]) for entity in ranked if len(involved[entity]) >= min_events]
+    if any(len(members) > MAX_EVENTS for _, members in chosen):
+        raise ValueError(f"a chain would have over {MAX_EVENTS:,} events; split the document")
     return [
         {
             "id": f"{document}#{number}" if number else document,
@@ -47,19 +51,20 @@ def _event(
 ) -> dict[str, Any]:
     def write(tokens: list[int]) -> str | None:
         if protagonist is not None and any(entities.get(token) is protagonist for token in tokens):
-            return "X"
+            return PROTAGONIST
         return _describe(parse, tokens[0], entities.get(tokens[0])) if tokens else None
 
     subject, direct = write(clause.subjects), write(clause.objects)
     obliques = [(preposition, write(objects)) for preposition, objects in clause.obliques]
-    preposition, indirect = min(obliques, key=lambda oblique: oblique[1] != "X", default=(None, None))
+    preposition, indirect = min(obliques, key=lambda oblique: oblique[1] != PROTAGONIST, default=(None, None))
+    slots = (subject, direct, indirect)
     return {
         "predicate": clause.predicate,
         "subject": subject,
         "object": direct,
         "preposition": preposition or None,
         "indirect_object": indirect,
-        "role": "subj" if subject == "X" else "obj" if direct == "X" else "iobj" if indirect == "X" else None,
+        "role": ROLES[slots.index(PROTAGONIST)] if PROTAGONIST in slots else None,
         "negated": clause.negated,
         "type": clause.type,
         "document": document,

@@ -40,6 +40,7 @@ _PROMINENCE = {"nsubj": 0.5, "obj": 0.5, "iobj": 0.5, "poss": 0.4}
 _OTHER_PROMINENCE = 0.3
 _FADING = 0.5  # of an entity's salience with each sentence
 _CANDIDATES = 40  # a pronoun looks at this many of the latest entities of each kind
+_LONGEST_QUOTATION = 200  # tokens; a stray mark must not turn the rest of the story into speech
 _NAME_PARTS = ("compound", "flat")
 _NOT_PEOPLE = {"DATE", "TIME", "MONEY", "CARDINAL", "ORDINAL", "QUANTITY", "PERCENT"}
 _PLACES = {"GPE", "LOC", "FAC"}
@@ -152,14 +153,14 @@ class _Resolver:
         for token, kind in enumerate(parse.pos):
             if kind == "PUNCT":
                 mark = parse.words[token]
-                if mark in ("“", "「") or (mark == '"' and self._opens_quotation(token)):
+                if mark in ("“", "「") or (mark == '"' and (quotation is None or self._opens_quotation(token))):
                     quotation = token
                 elif mark in ("”", "」", '"'):
                     quotation = None
             elif kind in ("NOUN", "PROPN", "PRON") and parse.relations[token] not in _NAME_PARTS:
                 self.sentence = parse.sentence_number(token)
                 person = PRONOUNS.get(parse.words[token].lower()) if kind == "PRON" else None
-                if person in self.voices and quotation is not None:
+                if person in self.voices and quotation is not None and token - quotation < _LONGEST_QUOTATION:
                     quoted.append((token, person, quotation))
                 elif person is not None:
                     self._mention(token, self.voices.get(person) or self._antecedent(token, person))
@@ -169,8 +170,8 @@ class _Resolver:
         return self.found
 
     def _opens_quotation(self, mark: int) -> bool:
-        start = self.parse.starts[mark]
-        return start == 0 or self.parse.text[start - 1].isspace() or self.parse.text[start - 1] in "(：:"
+        text, start = self.parse.text, self.parse.starts[mark]
+        return text[start - 1].isspace() and text[start + 1 : start + 2].isalnum()
 
     def _attribute(self, quoted: list[tuple[int, str, int]]) -> None:
         """A quoted "I" is whoever is said to speak, and never simply the narrator."""

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 # spaCy's English and Chinese models and Universal Dependencies name the same relations differently.
 _RELATIONS = {
@@ -28,6 +29,7 @@ _RELATIONS = {
     "name": "compound",
     "flat:name": "flat",
 }
+SENTENCE_REACH = 1000  # characters on each side of an event that are quoted with it
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
@@ -66,7 +68,7 @@ class Parse:
             lemmas=[token["lemma"] for token in tokens],
             pos=[token["pos"] for token in tokens],
             tags=[token["tag"] for token in tokens],
-            relations=[token["relation"] for token in tokens],
+            relations=["root" if token["head"] == place else token["relation"] for place, token in enumerate(tokens)],
             entities=[token["entity"] for token in tokens],
             heads=[token["head"] for token in tokens],
             starts=[token["start"] for token in tokens],
@@ -90,7 +92,7 @@ class Parse:
         """Append whole sentences. `heads` count from the first of these tokens."""
         first = len(self.words)
         self.words += words
-        self.lemmas += [(lemma or word).lower() for lemma, word in zip(lemmas, words, strict=True)]
+        self.lemmas += [normalize("NFC", lemma or word).lower() for lemma, word in zip(lemmas, words, strict=True)]
         self.pos += pos
         self.tags += tags
         self.relations += [_RELATIONS.get(relation, relation) for relation in relations]
@@ -126,10 +128,12 @@ class Parse:
         return bisect_right(self.sentence_starts, token) - 1
 
     def sentence(self, token: int) -> str:
-        """The text of the sentence that holds `token`."""
+        """The text of the sentence that holds `token`, with "…" for what lies very far from it."""
         following = bisect_right(self.sentence_starts, token)
         stop = self.sentence_starts[following] if following < len(self.sentence_starts) else len(self.words)
-        return self.text[self.starts[self.sentence_starts[following - 1]] : self.end(stop - 1)]
+        first, last = self.starts[self.sentence_starts[following - 1]], self.end(stop - 1)
+        start, end = max(first, self.starts[token] - SENTENCE_REACH), min(last, self.starts[token] + SENTENCE_REACH)
+        return "…" * (start > first) + self.text[start:end] + "…" * (end < last)
 
     def head_of_span(self, start: int, end: int) -> int | None:
         """The token that governs the characters `start:end`, or None if they hold no token."""

@@ -21,7 +21,8 @@ def read_synonyms(path: str | os.PathLike[str], encoding: str = "utf-8") -> dict
         for _, record in source.records()
     ]
     try:
-        return combine_synonyms(maps)
+        # In lower case, as extracted predicates are.
+        return combine_synonyms({word.lower(): kept.lower()} for word, kept in combine_synonyms(maps).items())
     except DataError as error:
         raise source.error(None, str(error)) from None
 

@@ -81,6 +81,7 @@ def test_scenario_12_no_edge_crosses_documents():
         ("A woman entered. The woman sat. She ate.", "X enter; X sit; X eat"),
         ("Grace needed bread. She walked home.", "X need bread; X walk home"),
         ('I sat. I waited. "I won," said Tom. I left.', "X sit; X wait; X leave"),
+        ('I sat. " I won , " Tom said . I left . I slept .', "X sit; X leave; X sleep"),
         (WANG, "X 走进 餐厅; X 点 面; X 付 钱"),
         ("小王走进餐厅。点了面。老板让他付钱。", "X 走进 餐厅; X 点 面; 老板 让 X; X 付钱"),
         ("小王没有付钱，被警察逮捕了。他很后悔。", "X 不 付钱; 警察 逮捕 X; X 后悔"),
@@ -105,6 +106,11 @@ def test_offsets_count_in_the_text_as_given():
     assert [text[event["start"] : event["end"]] for event in events] == ["ordered", "ordered"]
     assert [event["text"] for event in events] == ["Mia   ordered\r\nsoup.", "She ordered tea."]
     assert {event["document"] for event in events} == {"d"}
+
+
+def test_a_sentence_without_end_is_quoted_only_near_its_event():
+    [event] = chains("Mia ordered" + " " * 20_000 + "soup")[0]["events"]
+    assert (event["object"], len(event["text"]), event["text"][-1]) == ("soup", 1005, "…")
 
 
 def test_given_sentences_are_kept_apart():
