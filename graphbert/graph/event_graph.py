@@ -96,8 +96,8 @@ class EventGraph:
     def find(self, event: Event) -> int:
         """An event's node, or `UNKNOWN`. A string may be a node's key or words: "X order soup", "Mia did not pay"."""
         node = int(self.node_ids([event])[0])
-        text = normalize_event(event)["text"] if node == UNKNOWN else None
-        return self._matcher.match(text) if text else node
+        fields = normalize_event(event)
+        return self._matcher.match(fields["text"]) if node == UNKNOWN and not fields["predicate"] else node
 
     def describe(self, node: int) -> str:
         """A node in words: "X not pay", "arrest X"."""

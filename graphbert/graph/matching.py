@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from datasets_scripts.events import event_text
 from datasets_scripts.files import Row
 
 from .nodes import UNKNOWN, event_of_key
@@ -30,6 +31,7 @@ _BEFORE_NOUNS = {"a", "an", "the", "his", "her", "my", "their", "our", "your", "
 _OBJECT_PRONOUNS = {"x", "him", "me", "us"}
 _NEGATION = re.compile(r"\bnot\b|n['’]t\b|\bnever\b|\bcannot\b|(?:不|没有?|未)$")
 _WORD = re.compile(r"[a-z0-9]+|[^\W\d_]")
+_NODES_COMPARED = 500  # under the whole-event key, one predicate may have very many
 _LONGEST_PREDICATE = 4  # words, or Chinese characters
 
 
@@ -49,16 +51,20 @@ class Matcher:
     def __init__(self, nodes: pa.Array, key: str, synonyms: Mapping[str, str], popularity: np.ndarray) -> None:
         self.nodes, self.key = nodes, key
         self.by_predicate: dict[str, list[int]] = {}
+        self.by_words: dict[str, int] = {}
         keys = nodes.to_pylist()
         for node in np.argsort(-popularity, kind="stable").tolist():
             event = event_of_key(keys[node], key)
+            self.by_words.setdefault(event_text(event).lower(), node)
             self.by_predicate.setdefault(event["predicate"] or event["text"], []).append(node)
         self.spellings = {tuple(words_of(name)): name for name in self.by_predicate}
         self.spellings |= {tuple(words_of(word)): kept for word, kept in synonyms.items() if kept in self.by_predicate}
 
     def match(self, text: str) -> int:
         """The node of the first verb in `text` that the graph knows, with the same negation; else `UNKNOWN`."""
-        matches = list(_WORD.finditer(text := text.lower()))
+        if (text := text.lower()) in self.by_words:
+            return self.by_words[text]
+        matches = list(_WORD.finditer(text))
         words = [match[0] for match in matches]
         found = [(place, name) for place in range(len(words)) if (name := self._predicate_at(words, place))]
         if not found:
@@ -70,7 +76,8 @@ class Matcher:
             return UNKNOWN
         reach = matches[place + 1].end() if name in _AUXILIARIES and following else matches[place].start()
         negated = bool(_NEGATION.search(text[:reach].rstrip()))
-        events = {node: event_of_key(self.nodes[node].as_py(), self.key) for node in self.by_predicate[name]}
+        commonest = self.by_predicate[name][:_NODES_COMPARED]
+        events = {node: event_of_key(self.nodes[node].as_py(), self.key) for node in commonest}
         fitting = [node for node, event in events.items() if bool(event["negated"]) == negated]
         return max(fitting, key=lambda node: _fit(events[node], words, place), default=UNKNOWN)
 

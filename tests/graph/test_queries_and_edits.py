@@ -37,6 +37,10 @@ def test_successors_and_predecessors_carry_counts_and_sentences(graph):
     assert graph.successors("X juggle") == graph.predecessors("X juggle") == graph.path("X juggle", "X eat") == []
 
 
+def test_an_unknown_event_is_not_mistaken_for_another_verb_of_its_sentence(graph):
+    assert graph.find(event("juggle", text="She juggled and paid.")) == UNKNOWN
+
+
 def test_chains_without_sentences_are_quoted_as_events(count):
     graph = count([{"id": "a", "events": [event("eat soup"), event("pay", negated=True), event("付", negated=True)]}])
     assert [step["sentences"][0]["second"] for step in graph.path("eat_subj", "not 付_subj")] == [

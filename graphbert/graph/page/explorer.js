@@ -3,7 +3,7 @@
 
 const MAX_LISTED = 100;
 const COLUMN_GAP = 290;
-const ROW_GAP = 14;
+const ROW_GAP = 16;
 const COLORS = { before: "#e3f1e7", centre: "#1f4e8c", after: "#e1ecfa", link: "#8fa3b8", chosen: "#d9730d" };
 
 const byId = (id) => document.getElementById(id);
