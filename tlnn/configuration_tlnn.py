@@ -27,7 +27,7 @@ class TLNNConfig(PreTrainedConfig):
             "cnn" or "lstm" over its characters, or a pretrained "backbone" over its pieces.
         dropout: on the vectors of units and senses, and on the output.
         unit_dropout, word_dropout: how often training hides a unit, or a word's own vector, as if it were unknown.
-        miss_cost: training adds this to the score of O inside a trigger, which trades precision for recall.
+        adversarial_noise: how far training moves each sentence's vectors against the model. It takes a second pass.
     """
 
     model_type = "tlnn"
@@ -55,7 +55,7 @@ class TLNNConfig(PreTrainedConfig):
     dropout: float = 0.5
     unit_dropout: float = 0.1
     word_dropout: float = 0.3
-    miss_cost: float = 0.0
+    adversarial_noise: float = 0.0
     initializer_range: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:

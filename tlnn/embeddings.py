@@ -10,6 +10,15 @@ from .configuration_tlnn import TLNNConfig
 UNKNOWN_ID = 1
 
 
+def dropout(values: Tensor, rate: float) -> Tensor:
+    """As `functional.dropout`, but with four masks from each random number, which are slow on the CPU."""
+    if values.device.type != "cpu" or not 0 < rate < 1:
+        return functional.dropout(values, rate)
+    words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    noise = words.view(torch.int16)[: values.numel()].view(values.shape)
+    return values * (noise >= min(round((rate - 0.5) * 2**16), 2**15 - 1)).to(values.dtype).mul_(1 / (1 - rate))
+
+
 def _hide(ids: Tensor, rate: float, stand_in: int) -> Tensor:
     return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < rate, stand_in)
 

@@ -59,10 +59,11 @@ class TriggerMetric(evaluate.Metric):
         return evaluate.MetricInfo(description=self.__doc__, citation="", features=features)
 
     def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
-        # The pipeline's triggers have more fields than the stored ones.
+        """Adds several texts' triggers. Fields beyond start, end and type, such as the pipeline's, are ignored."""
         super().add_batch(predictions=list(map(_bare, predictions)), references=list(map(_bare, references)))
 
     def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        """Adds one text's triggers."""
         self.add_batch(predictions=[prediction], references=[reference])
 
     def _compute(

@@ -1,7 +1,8 @@
 """The trigger-aware lattice neural network (Ding et al., EMNLP 2019)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import ModelOutput
 
 from .configuration_tlnn import TLNNConfig
-from .embeddings import SenseEmbeddings, UnitEmbeddings
+from .embeddings import SenseEmbeddings, UnitEmbeddings, dropout
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
 from .ops.schedule import bounds
 from .tagging import decode_spans, legal_transitions
@@ -69,18 +70,28 @@ class TLNNPreTrainedModel(PreTrainedModel):
                 (init.xavier_uniform_ if weight.dim() > 1 else init.zeros_)(weight)
 
 
-def _dropout(values: Tensor, rate: float) -> Tensor:
-    """As `functional.dropout`, whose random numbers take a third of a training step on the CPU."""
-    if values.device.type != "cpu" or not 0 < rate < 1:
-        return nn.functional.dropout(values, rate)
-    words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-    noise = words.view(torch.int16)[: values.numel()].view(values.shape)
-    return values * (noise >= min(round((rate - 0.5) * 2**16), 2**15 - 1)).to(values.dtype).mul_(1 / (1 - rate))
+class Embedded(NamedTuple):
+    """A batch as the recurrence reads it, without padding."""
+
+    vectors: list[Tensor]  # of the units, and with a lattice of the distinct senses
+    mask: Tensor
+    lengths: np.ndarray
+    edges: np.ndarray
 
 
-def _mask_of(input_ids: Tensor, attention_mask: Tensor | None) -> tuple[Tensor, np.ndarray]:
-    mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
-    return mask, mask.sum(1).cpu().numpy()
+def _flat_edges(lattice: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The edges as `lattice_lstm` takes them, and the place of one edge of each distinct sense."""
+    places = np.flatnonzero(lattice[:, :, 0] >= 0)
+    rows = places // max(lattice.shape[1], 1)
+    start, end, sense = lattice.reshape(-1, 3).take(places, axis=0).T
+    # Words that reach into masked units are not there, and the kernels check no bounds.
+    if not (inside := (start < end) & (end <= lengths[rows])).all():
+        places, rows, start, end, sense = (array[inside] for array in (places, rows, start, end, sense))
+    distinct, index = np.unique(sense, return_inverse=True)
+    examples = np.empty(len(distinct), dtype=np.int64)
+    examples[index] = places
+    offset = bounds(lengths)[rows]
+    return np.stack([start + offset, end - 1 + offset, index]).T, examples
 
 
 def _padded(values: Tensor, mask: Tensor, fill: int = 0) -> Tensor:
@@ -127,49 +138,39 @@ class TLNNModel(TLNNPreTrainedModel):
         Returns:
             `last_hidden_state`, `[batch, units, 2 * hidden_size]`, zero at the padding.
         """
-        mask, lengths = _mask_of(input_ids, attention_mask)
-        hidden = self.encode(input_ids, mask, lengths, lattice, sense_features, feature_ids)
-        return BaseModelOutput(last_hidden_state=_padded(hidden, mask))
+        batch = self.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
+        return BaseModelOutput(last_hidden_state=_padded(self.encode(batch), batch.mask))
 
-    def encode(
+    def embed(
         self,
         input_ids: Tensor,
-        mask: Tensor,
-        lengths: np.ndarray,
+        attention_mask: Tensor | None,
         lattice: Tensor | None,
         sense_features: Tensor | None,
         feature_ids: Tensor | None,
-    ) -> Tensor:
-        """`[units, 2 * hidden_size]`, one sentence after another."""
+    ) -> Embedded:
+        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+        lengths = mask.sum(1).cpu().numpy()
         features = None if feature_ids is None else feature_ids[mask]
-        units = self.dropout(self.embeddings(input_ids[mask], features, torch.from_numpy(lengths)))
+        units = self.embeddings(input_ids[mask], features, torch.from_numpy(lengths))
         if not self.config.use_lattice:
-            return self._plain_lstm(units, lengths)
+            return Embedded([units], mask, lengths, np.empty((0, 3)))
         if lattice is None or sense_features is None:
             raise ValueError("this model needs lattice and sense_features; pass everything that its tokenizer returns")
-        edges, examples = self._flat_edges(lattice.cpu().numpy(), lengths)
+        edges, examples = _flat_edges(lattice.cpu().numpy(), lengths)
         distinct = sense_features.flatten(0, 1).index_select(0, torch.from_numpy(examples).to(units.device))
-        senses = self.dropout(self.senses(distinct.long()))
+        return Embedded([units, self.senses(distinct.long())], mask, lengths, edges)
+
+    def encode(self, batch: Embedded) -> Tensor:
+        """`[units, 2 * hidden_size]`, one sentence after another."""
+        units, *senses = map(self.dropout, batch.vectors)
+        if not senses:
+            return self._plain_lstm(units, batch.lengths)
         weights = [direction.weights() for direction in self.directions]
-        return lattice_lstm(units, senses, lengths, edges, weights, self.config.gate_sharpness)
+        return lattice_lstm(units, senses[0], batch.lengths, batch.edges, weights, self.config.gate_sharpness)
 
     def dropout(self, values: Tensor) -> Tensor:
-        return _dropout(values, self.config.dropout) if self.training else values
-
-    @staticmethod
-    def _flat_edges(lattice: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The edges as `lattice_lstm` takes them, and the place of one edge of each distinct sense."""
-        places = np.flatnonzero(lattice[:, :, 0] >= 0)
-        rows = places // max(lattice.shape[1], 1)
-        start, end, sense = lattice.reshape(-1, 3).take(places, axis=0).T
-        # Words that reach into masked units are not there, and the kernels check no bounds.
-        if not (inside := (start < end) & (end <= lengths[rows])).all():
-            places, rows, start, end, sense = (array[inside] for array in (places, rows, start, end, sense))
-        distinct, index = np.unique(sense, return_inverse=True)
-        examples = np.empty(len(distinct), dtype=np.int64)
-        examples[index] = places
-        offset = bounds(lengths)[rows]
-        return np.stack([start + offset, end - 1 + offset, index]).T, examples
+        return dropout(values, self.config.dropout) if self.training else values
 
     def _plain_lstm(self, units: Tensor, lengths: np.ndarray) -> Tensor:
         """Two one-way passes with the padding last, which is several times faster than a packed sequence."""
@@ -222,28 +223,37 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
             labels: `[batch, units]`, or `[batch, units, groups]` with several groups of types: each unit's tag within
                 its group. Where a label is -100, any tag counts as right.
         """
-        mask, lengths = _mask_of(input_ids, attention_mask)
-        hidden = self.tlnn.encode(input_ids, mask, lengths, lattice, sense_features, feature_ids)
-        logits = self.classifier(self.tlnn.dropout(hidden))
-        emissions = logits.split(self.tag_counts, dim=1)
-        loss = tags = None
-        if labels is not None:
-            loss = self._summed_loss(emissions, lengths, labels[mask]) / len(lengths)
+        batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
+        if labels is not None and self.training and self.config.adversarial_noise and torch.is_grad_enabled():
+            batch = self._perturbed(batch, labels)
+        logits = self._logits(batch)
+        loss, tags = None if labels is None else self._loss(logits, batch, labels), None
         if not self.training:
-            paths = [crf.decode(chain, lengths) for crf, chain in zip(self.crfs, emissions, strict=True)]
-            tags = _padded(torch.stack(paths, dim=1), mask, IGNORED).squeeze(2)
-        return TLNNOutput(loss=loss, logits=_padded(logits, mask), tags=tags)
+            paths = [crf.decode(chain, batch.lengths) for crf, chain in self._chains(logits)]
+            tags = _padded(torch.stack(paths, dim=1), batch.mask, IGNORED).squeeze(2)
+        return TLNNOutput(loss=loss, logits=_padded(logits, batch.mask), tags=tags)
 
-    def _summed_loss(self, emissions: tuple[Tensor, ...], lengths: np.ndarray, labels: Tensor) -> Tensor:
-        labels = labels[:, None] if labels.dim() == 1 else labels
-        if labels.shape[1] != len(self.crfs):
+    def _logits(self, batch: Embedded) -> Tensor:
+        return self.classifier(self.tlnn.dropout(self.tlnn.encode(batch)))
+
+    def _chains(self, logits: Tensor) -> Iterator[tuple[CRF, Tensor]]:
+        return zip(self.crfs, logits.split(self.tag_counts, dim=1), strict=True)
+
+    def _loss(self, logits: Tensor, batch: Embedded, labels: Tensor) -> Tensor:
+        tags = (labels[:, :, None] if labels.dim() == 2 else labels)[batch.mask].unbind(1)
+        if len(tags) != len(self.crfs):
             raise ValueError(f"labels need a last dimension of {len(self.crfs)}, a tag for each group of types")
-        losses = []
-        for crf, chain, tags in zip(self.crfs, emissions, labels.unbind(1), strict=True):
-            if self.training and self.config.miss_cost:
-                chain = chain + nn.functional.pad(self.config.miss_cost * (tags[:, None] > 0), (0, chain.shape[1] - 1))
-            losses.append(crf(chain, lengths, tags))
-        return torch.stack(losses).sum()
+        losses = [crf(chain, batch.lengths, own) for (crf, chain), own in zip(self._chains(logits), tags, strict=True)]
+        return torch.stack(losses).sum() / len(batch.lengths)
+
+    def _perturbed(self, batch: Embedded, labels: Tensor) -> Embedded:
+        """The batch with its vectors moved a little, in the direction that raises the loss the most."""
+        probes = [vectors.detach().requires_grad_() for vectors in batch.vectors]
+        loss = self._loss(self._logits(batch._replace(vectors=probes)), batch, labels)
+        distance = self.config.adversarial_noise * len(batch.lengths) ** 0.5
+        gradients = torch.autograd.grad(loss, probes, materialize_grads=True)
+        moves = (distance * nn.functional.normalize(gradient, dim=(0, 1), eps=1e-6) for gradient in gradients)
+        return batch._replace(vectors=[vectors + move for vectors, move in zip(batch.vectors, moves, strict=True)])
 
     @torch.no_grad()
     def find_triggers(
@@ -255,11 +265,10 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         feature_ids: Tensor | None = None,
     ) -> list[list[tuple[int, int, str, float]]]:
         """Each sentence's `(start, end, type, probability)`, counting units without the padding."""
-        mask, lengths = _mask_of(input_ids, attention_mask)
-        logits = self.classifier(self.tlnn.encode(input_ids, mask, lengths, lattice, sense_features, feature_ids))
-        offsets = bounds(lengths)
+        batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
+        lengths, offsets = batch.lengths, bounds(batch.lengths)
         found: list[list[tuple[int, int, str, float]]] = [[] for _ in lengths]
-        for crf, chain, types in zip(self.crfs, logits.split(self.tag_counts, 1), self.config.type_groups, strict=True):
+        for (crf, chain), types in zip(self._chains(self._logits(batch)), self.config.type_groups, strict=True):
             tags = crf.decode(chain, lengths)
             spans = decode_spans(tags.cpu().numpy())
             scores = crf.span_probabilities(chain, lengths, tags, spans)

@@ -65,7 +65,9 @@ class TLNNOptions(TrainOptions):
     hidden_size: int = option(TLNNConfig.hidden_size, "of each direction")
     dropout: float = option(TLNNConfig.dropout, "on the vectors of units and senses, and on the output")
     gate_sharpness: float = option(TLNNConfig.gate_sharpness, "how far one sense may outweigh another; the paper has 1")
-    miss_cost: float = option(TLNNConfig.miss_cost, "higher trades precision for recall")
+    adversarial_noise: float = option(
+        TLNNConfig.adversarial_noise, "0 turns adversarial training off, and halves the time"
+    )
 
 
 def _rows(options: TLNNOptions, data: str, split: str) -> list[Row]:
@@ -125,7 +127,9 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vecto
 def _model(options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], seed: int) -> TLNNForTokenClassification:
     vectors = _vectors(options, tokenizer, seed)
     vectors.extend(tokenizer)
-    settings = {name: getattr(options, name) for name in ("hidden_size", "dropout", "gate_sharpness", "miss_cost")}
+    settings = {
+        name: getattr(options, name) for name in ("hidden_size", "dropout", "gate_sharpness", "adversarial_noise")
+    }
     settings |= VARIANTS[options.variant].config | vectors.sizes()
     config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **settings)
     set_seed(seed)

@@ -1,0 +1,57 @@
+import pytest
+from datasets import Dataset
+from transformers import pipeline
+
+from tlnn.pipeline import windows
+from tlnn.units import window_length
+
+
+def spans(events):
+    return sorted((event["start"], event["end"], event["type"]) for event in events)
+
+
+def test_blank_texts_have_no_events(detect):
+    assert detect("") == detect("   ") == detect([]) == []
+    assert [len(events) for events in detect(["", "工厂起火", "   "])] == [0, 1, 0]
+
+
+def test_it_finds_what_it_learned_in_input_order(detect, rows):
+    for inputs in [row["text"] for row in rows], Dataset.from_list(rows), iter(rows):
+        assert list(map(spans, detect(inputs, batch_size=3))) == [spans(row["events"]) for row in rows]
+
+
+def test_one_span_keeps_two_types(detect):
+    found = detect("他收购了工厂")
+    assert [(event["trigger"], event["type"]) for event in found] == [("收购", "收购"), ("收购", "股权转让")]
+    assert all(
+        list(event) == ["trigger", "type", "start", "end", "score"] and 0.5 < event["score"] <= 1 for event in found
+    )
+
+
+@pytest.mark.parametrize("shift", [-2, -1, 0])
+def test_triggers_at_window_edges_are_found_once(detect, shift):
+    text = list("城里" * 1500)
+    cut = windows("".join(text), window_length("character"))
+    starts = [cut[1].core.start + shift, cut[2].offset + shift, cut[3].offset + len(cut[3].text) + shift, 2998]
+    for start in starts:
+        text[start : start + 2] = "起火"
+    assert spans(detect("".join(text))) == [(start, start + 2, "火灾") for start in starts]
+
+
+def test_offsets_survive_awkward_characters(detect):
+    text = "\u3000😀他𠮷的İ了㈱\r\n工厂起火，工厂起火\ud800"
+    found = [event for event in detect(text) if event["trigger"] == "起火"]
+    assert [event["start"] for event in found] == [text.index("起火"), text.rindex("起火")]
+    assert all(text[event["start"] : event["end"]] == event["trigger"] for event in detect(text))
+
+
+@pytest.mark.parametrize("bad", [None, 3, ["起火", None], {"content": "起火"}, "起火".encode()])
+def test_what_is_no_text_is_refused(detect, bad):
+    with pytest.raises(ValueError, match="expected a text"):
+        detect(bad)
+
+
+@pytest.mark.cuda
+def test_cuda_finds_the_same(checkpoint, detect, rows):
+    found = pipeline("event-detection", model=str(checkpoint), device="cuda")(rows)
+    assert found == [[{**one, "score": pytest.approx(one["score"], abs=1e-3)} for one in own] for own in detect(rows)]
