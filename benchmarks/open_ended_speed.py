@@ -18,7 +18,7 @@ from graphbert.graph import EventGraph, write_explorer
 from graphbert.graph.nodes import EVENT_TYPE
 from graphbert.tasks import load_pipeline
 
-CHAINS, LENGTH, PREDICATES, NOUNS = 170_000, 9, 30_000, 20_000
+CHAINS, LENGTH, PREDICATES, NOUNS = 250_000, 9, 30_000, 20_000
 
 
 def generated_chains() -> Dataset:
