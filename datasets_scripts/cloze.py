@@ -1,9 +1,10 @@
 """Cutting cloze questions from chains."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from datasets import Dataset
@@ -12,6 +13,7 @@ from .event_index import index_events
 from .events import PROTAGONIST, event_text
 from .files import DataError, Row
 
+CUTS = ("last", "random", "all")
 RULES = ("plain", "granroth-wilding")
 STOP_PREDICATES = 10
 ARGUMENTS = ("subject", "object", "indirect_object")
@@ -32,7 +34,7 @@ class ClozeSettings:
     Attributes:
         min_context: A chain that cannot give this many context events gives no question.
         max_context: Older events are left out of the context.
-        cut: The answer is the chain's "last" event, or a "random" one.
+        cut: The answer is the chain's "last" event, a "random" one, or "all" of them in turn.
         rules: "granroth-wilding" follows Granroth-Wilding and Clark (2016), who made the NYT questions.
     """
 
@@ -46,8 +48,8 @@ class ClozeSettings:
     def __post_init__(self) -> None:
         if self.num_candidates < 2 or not 1 <= self.min_context <= self.max_context:
             raise DataError("questions need 2 or more candidates, and 1 <= min_context <= max_context")
-        if self.cut not in ("last", "random") or self.rules not in RULES:
-            raise DataError(f"cut is 'last' or 'random', and rules is one of {', '.join(RULES)}")
+        if self.cut not in CUTS or self.rules not in RULES:
+            raise DataError(f"cut is one of {', '.join(CUTS)}, and rules is one of {', '.join(RULES)}")
 
 
 class Distractors:
@@ -63,40 +65,44 @@ class Distractors:
         self.plain = [event["predicate"] is None for event in events]
         self.answers = {kind: [answer for answer in answers if self.plain[answer] == kind] for kind in (True, False)}
 
-    def around(self, answer: int, count: int, rng: random.Random, spare: Sequence[int] = ()) -> list[int]:
-        """`count` distractors for `answer`. Where the answers are too few or too alike, `spare` events fill up."""
+    def around(self, answer: int, wanted: int, rng: random.Random, spare: Sequence[int] = ()) -> list[int]:
+        """`wanted` distractors for `answer`. Where the answers are too few or too alike, `spare` events fill up."""
         identities, pool = self.identities, self.answers[self.plain[answer]]
         chosen = {identities[answer]: answer}
-        for _ in range(count * TRIES_AMONG_ANSWERS):
+        for _ in range(wanted * TRIES_AMONG_ANSWERS):
             event = rng.choice(pool)
             chosen.setdefault(identities[event], event)
-            if len(chosen) > count:
+            if len(chosen) > wanted:
                 return list(chosen.values())[1:]
         for event in rng.sample(spare, len(spare)):
             chosen.setdefault(identities[event], event)
-        if len(chosen) <= count:
-            raise DataError(f"too few different events for {count + 1} candidates; add chains or ask for fewer")
-        return list(chosen.values())[1 : count + 1]
+        if len(chosen) <= wanted:
+            raise DataError(f"too few different events for {wanted + 1} candidates; add chains or ask for fewer")
+        return list(chosen.values())[1 : wanted + 1]
 
 
 def cut_questions(
     events: Sequence[Row], chains: Sequence[list[int]], identities: Sequence[Hashable], settings: ClozeSettings
-) -> dict[int, Cut]:
-    """One question for each chain that is long enough, by the chain's index."""
+) -> list[tuple[int, Cut]]:
+    """The questions of each chain that is long enough, with the chain's index."""
     rng = random.Random(settings.seed)
-    ends = {
-        index: len(chain) - 1 if settings.cut == "last" else rng.randrange(settings.min_context, len(chain))
-        for index, chain in enumerate(chains)
-        if len(chain) > settings.min_context
-    }
-    distractors = Distractors(events, identities, [chains[index][end] for index, end in ends.items()])
+    ends = []
+    for index, chain in enumerate(chains):
+        if possible := range(settings.min_context, len(chain)):
+            chosen = (
+                possible
+                if settings.cut == "all"
+                else [possible[-1] if settings.cut == "last" else rng.choice(possible)]
+            )
+            ends += [(index, end) for end in chosen]
+    distractors = Distractors(events, identities, [chains[index][end] for index, end in ends])
     spare = sorted({event for chain in chains for event in chain})
-    cuts = {}
-    for index, end in ends.items():
+    cuts = []
+    for index, end in ends:
         chain, label = chains[index], rng.randrange(settings.num_candidates)
         candidates = distractors.around(chain[end], settings.num_candidates - 1, rng, spare)
         candidates.insert(label, chain[end])
-        cuts[index] = Cut(chain[max(0, end - settings.max_context) : end], candidates, label)
+        cuts.append((index, Cut(chain[max(0, end - settings.max_context) : end], candidates, label)))
     return cuts
 
 
@@ -118,7 +124,8 @@ def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row
     ids, rng = chains["id"][:], random.Random(settings.seed)
     entities = [_entities([events[event] for event in chain]) for chain in indexed] if strict else []
     home = {event: index for index, chain in enumerate(indexed) for event in chain} if strict else {}
-    for index, cut in cuts.items():
+    numbers: dict[int, Iterator[int]] = defaultdict(count)
+    for index, cut in cuts:
         candidates = [
             _recast(events[event], entities[home[event]], entities[index], rng)
             if strict and position != cut.label
@@ -126,7 +133,8 @@ def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row
             for position, event in enumerate(cut.candidates)
         ]
         context = [events[event] for event in cut.context]
-        yield {"id": ids[index], "context": context, "candidates": candidates, "label": cut.label}
+        name = f"{ids[index]}-{next(numbers[index])}" if settings.cut == "all" else ids[index]
+        yield {"id": name, "context": context, "candidates": candidates, "label": cut.label}
 
 
 def _without_common_and_repeated(chains: Sequence[list[int]], predicates: Sequence[str]) -> list[list[int]]:
@@ -143,7 +151,7 @@ def _without_common_and_repeated(chains: Sequence[list[int]], predicates: Sequen
 def _entities(chain: list[Row]) -> list[str]:
     """A chain's other participants: the arguments that it mentions more than once."""
     mentions = Counter(event[slot] for event in chain for slot in ARGUMENTS)
-    return [word for word, count in mentions.items() if count > 1 and word not in (None, PROTAGONIST)]
+    return [word for word, times in mentions.items() if times > 1 and word not in (None, PROTAGONIST)]
 
 
 def _recast(event: Row, its_entities: list[str], entities: list[str], rng: random.Random) -> Row:

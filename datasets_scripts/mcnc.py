@@ -12,6 +12,7 @@ from datasets import Dataset
 from .builder import FilesConfig, RowBuilder
 from .cloze import ClozeSettings, generate_questions
 from .event_chains import EventChains
+from .event_similarity import download_cmcnc
 from .events import CHAIN_FEATURES, QUESTION_FEATURES, normalize_question
 from .files import DataError, Row
 
@@ -29,6 +30,7 @@ class MCNC(RowBuilder):
     BUILDER_CONFIG_CLASS = MCNCConfig
     kind = "questions"
     row_features = QUESTION_FEATURES
+    corpora = {"cmcnc": download_cmcnc}
 
     def normalize(self, row: Row) -> Row:
         return normalize_question(row)

@@ -1,15 +1,32 @@
 """Find events in text and predict what happens next. Importing this registers every model and pipeline."""
 
+import tlnn  # noqa: F401
 from datasets_scripts import DataError, load
 
+from .event_search import EventSearch
+from .extraction import Extractor, extract_to_file
 from .graph import EventGraph
 from .metrics.cloze import ClozeMetric, compute_cloze_metrics
+from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
 from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
 from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
+from .models.event_tensor import (
+    DataCollatorForEventTensor,
+    EventTensorConfig,
+    EventTensorDataset,
+    EventTensorForMultipleChoice,
+    EventTensorForPreTraining,
+    EventTensorModel,
+    EventTensorProcessor,
+    WordVectors,
+)
 from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
 from .models.processing import DataCollatorForNextEvent
 from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
+from .pipelines.event_embedding import EventEmbeddingPipeline
 from .pipelines.next_event import NextEventPipeline
+from .schemas import Schema, grow_schema
+from .starter import load_starter
 from .training_questions import TrainingQuestions
 
 __all__ = [
@@ -17,23 +34,40 @@ __all__ = [
     "BaselineForMultipleChoice",
     "BaselineModel",
     "ClozeMetric",
+    "DataCollatorForEventTensor",
     "DataCollatorForNextEvent",
     "DataError",
     "EnsembleConfig",
     "EnsembleForMultipleChoice",
     "EnsembleModel",
     "EnsembleProcessor",
+    "EventEmbeddingPipeline",
     "EventGraph",
+    "EventSearch",
+    "EventTensorConfig",
+    "EventTensorDataset",
+    "EventTensorForMultipleChoice",
+    "EventTensorForPreTraining",
+    "EventTensorModel",
+    "EventTensorProcessor",
+    "Extractor",
     "GraphBertConfig",
     "GraphBertForMultipleChoice",
     "GraphBertModel",
     "GraphBertProcessor",
+    "HardSimilarityMetric",
     "NextEventPipeline",
     "SGNNConfig",
     "SGNNForMultipleChoice",
     "SGNNModel",
     "SGNNProcessor",
+    "Schema",
     "TrainingQuestions",
+    "TransitiveSimilarityMetric",
+    "WordVectors",
     "compute_cloze_metrics",
+    "extract_to_file",
+    "grow_schema",
     "load",
+    "load_starter",
 ]

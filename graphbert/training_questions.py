@@ -18,9 +18,9 @@ from .models.processing import EncodedQuestion, EventProcessor
 
 
 class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
-    """The given questions, and one more cut from each chain. Give it to `Trainer` as a callback too.
+    """The given questions, and one for every event of every chain. Give it to `Trainer` as a callback too.
 
-    At each epoch the chains are cut at new places, with new distractors, so that there is little to memorise.
+    Each epoch draws new distractors, so that there is little to memorise.
 
     Args:
         questions: Labelled questions.
@@ -46,7 +46,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         namesakes = [] if questions is None else [by_id.get(name, []) for name in questions["id"][:]]
         self.given_chains = _own_chains(self.given, namesakes, self.chains, self.identities)
         self.encoded = processor.encode_events(self.events)
-        self.fresh, self.settings = fresh, settings or ClozeSettings(cut="random")
+        self.fresh, self.settings = fresh, settings or ClozeSettings(cut="all")
         self.epoch = -1
         self.set_epoch(0)
         if not self.cuts:
@@ -61,7 +61,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         if self.fresh or not self.given:
             settings = replace(self.settings, seed=seed) if self.fresh else self.settings
             cuts = cut_questions(self.events, self.chains, self.identities, settings)
-            self.cuts += [(cut, self.chains[index]) for index, cut in cuts.items()]
+            self.cuts += [(cut, self.chains[index]) for index, cut in cuts]
 
     def _with_new_distractors(self, rng: random.Random) -> list[Cut]:
         distractors = Distractors(self.events, self.identities, [cut.candidates[cut.label] for cut in self.given])
@@ -86,20 +86,17 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
 def _own_chains(
     questions: Sequence[Cut], namesakes: Sequence[list[int]], chains: Sequence[list[int]], identities: Sequence[str]
 ) -> list[list[int]]:
-    """For each question, a chain that goes on from its context: the one with its id, or else the first; or none."""
+    """The chain that each question was cut from: the one with its id, or else the first that holds it; or none."""
 
     def stretches(chain: list[int], length: int) -> list[tuple[str, ...]]:
         texts = tuple(identities[event] for event in chain)
-        return [texts[start : start + length] for start in range(len(chain) - length)]
+        return [texts[start : start + length] for start in range(len(chain) - length + 1)]
 
-    contexts = [tuple(identities[event] for event in question.context) for question in questions]
-    own = [
-        chain if context in stretches(chain, len(context)) else []
-        for context, chain in zip(contexts, namesakes, strict=True)
-    ]
-    lost = {context for context, chain in zip(contexts, own, strict=True) if not chain}
-    lengths = {len(context) for context in lost}
+    told = [tuple(identities[event] for event in (*cut.context, cut.candidates[cut.label])) for cut in questions]
+    own = [chain if part in stretches(chain, len(part)) else [] for part, chain in zip(told, namesakes, strict=True)]
+    lost = {part for part, chain in zip(told, own, strict=True) if not chain}
+    lengths = {len(part) for part in lost}
     found = {
         part: chain for chain in chains[::-1] for length in lengths for part in stretches(chain, length) if part in lost
     }
-    return [chain or found.get(context, []) for context, chain in zip(contexts, own, strict=True)]
+    return [chain or found.get(part, []) for part, chain in zip(told, own, strict=True)]

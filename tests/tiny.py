@@ -6,8 +6,21 @@ import torch
 from datasets import Dataset
 from transformers import AutoConfig, BertTokenizer
 
-from datasets_scripts.events import CHAIN_FEATURES, normalize_event
-from graphbert import EventGraph, GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
+from datasets_scripts.events import CHAIN_FEATURES, QUESTION_FEATURES, normalize_event, normalize_question
+from graphbert import (
+    BaselineConfig,
+    BaselineForMultipleChoice,
+    EnsembleForMultipleChoice,
+    EnsembleProcessor,
+    EventGraph,
+    GraphBertConfig,
+    GraphBertForMultipleChoice,
+    GraphBertProcessor,
+    SGNNConfig,
+    SGNNForMultipleChoice,
+    SGNNProcessor,
+)
+from graphbert.models.baselines.counts import count_pairs
 
 SCRIPTS = [
     "enter cafe, read menu, order soup, eat soup, pay bill, leave cafe",
@@ -66,12 +79,14 @@ def backbone_config(model_type="bert", **options):
     return AutoConfig.for_model(model_type, **{"vocab_size": len(WORDS) + 7, **sizes, **dropout, **options})
 
 
-def scramble(model, seed=0):
+def scramble(model, seed=0, spread=0.3):
     """Large random weights, so that every module makes a difference."""
     generator = torch.Generator().manual_seed(seed)
     with torch.no_grad():
         for name, parameter in model.named_parameters():
-            parameter.copy_(torch.randn(parameter.shape, generator=generator) * 0.3 + ("norm.weight" in name.lower()))
+            parameter.copy_(
+                torch.randn(parameter.shape, generator=generator) * spread + ("norm.weight" in name.lower())
+            )
         for module in model.modules():
             if isinstance(module, torch.nn.Embedding) and module.padding_idx is not None:
                 module.weight[module.padding_idx] = 0
@@ -93,3 +108,40 @@ def graphbert(backbone=None, attention="sdpa", **options):
     config = GraphBertConfig(backbone_config=backbone or backbone_config(), num_nodes=graph.num_nodes, **options)
     model = GraphBertForMultipleChoice._from_config(config, attn_implementation=attention)
     return scramble(model), GraphBertProcessor(tokenizer(), config.max_tokens, config.graph_mode == "retrieve", graph)
+
+
+def slot_model(method, **options):
+    """SGNN or a baseline, with its processor."""
+    chains = script_chains()
+    graph = EventGraph.from_chains(chain_dataset(chains))
+    processor = SGNNProcessor([*graph.nodes.to_pylist(), "X", *WORDS], graph if method == "sgnn" else None)
+    sizes = {"vocab_size": processor.vocab_size, "embedding_size": 4, "dropout": 0.0}
+    if method == "sgnn":
+        return scramble(SGNNForMultipleChoice(SGNNConfig(**sizes, **options))), processor
+    config = BaselineConfig(method=method, hidden_size=6, **sizes, **options)
+    if method not in ("pmi", "bigram"):
+        return scramble(BaselineForMultipleChoice(config), spread=0.1), processor
+    state = count_pairs(
+        [[processor.ids[f"{item['predicate']}_subj"] for item in chain["events"]] for chain in chains], config
+    )
+    config.num_pairs = len(state["codes"])
+    model = BaselineForMultipleChoice(config)
+    model.baseline.counts.load_state_dict(state)
+    return model.eval(), processor
+
+
+def next_event_model(name):
+    if name == "ensemble":
+        models, processors = zip(*map(next_event_model, ["graphbert", "sgnn", "pmi"]), strict=True)
+        return EnsembleForMultipleChoice.from_members(models, [1.0, 0.5, 2.0]), EnsembleProcessor(processors)
+    variants = {
+        "graphbert": {},
+        "graphbert-joint": {"encoding": "joint"},
+        "graphbert-retrieve": {"graph_mode": "retrieve"},
+    }
+    return graphbert(**variants[name]) if name in variants else slot_model(name)
+
+
+def question_dataset(questions):
+    rows = [{"id": str(row.get("id", index)), **normalize_question(row)} for index, row in enumerate(questions)]
+    return Dataset.from_list(rows, features=QUESTION_FEATURES)

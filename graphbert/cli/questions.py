@@ -1,11 +1,11 @@
-"""Cut a cloze question from each chain."""
+"""Cut cloze questions from chains."""
 
 import argparse
 import sys
 from dataclasses import fields
 
 from datasets_scripts import write_rows
-from datasets_scripts.cloze import RULES, ClozeSettings
+from datasets_scripts.cloze import CUTS, RULES, ClozeSettings
 from datasets_scripts.event_chains import EventChains
 from datasets_scripts.loading import find_files
 from datasets_scripts.mcnc import MCNC
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--num-candidates", type=positive_integer, help="default: %(default)s")
     parser.add_argument("--min-context", type=positive_integer, help="shorter chains give no question")
     parser.add_argument("--max-context", type=positive_integer, help="default: %(default)s")
-    parser.add_argument("--cut", choices=["last", "random"], help="which event is the answer (default: last)")
+    parser.add_argument("--cut", choices=CUTS, help="which event is the answer (default: last)")
     parser.add_argument("--rules", choices=RULES, help="default: %(default)s")
     parser.add_argument("--seed", type=int, help="default: %(default)s")
     parser.set_defaults(**vars(ClozeSettings()))
@@ -32,5 +32,4 @@ def run(args: argparse.Namespace) -> None:
     chains = EventChains.from_files(files, format=args.format, encoding=args.encoding)
     questions = MCNC.from_files(files, format=args.format, encoding=args.encoding, from_chains=settings)
     write_rows(questions, args.output)
-    too_short = len(chains) - len(questions)
-    print(f"Wrote {len(questions):,} questions to {args.output}; {too_short:,} chains were too short", file=sys.stderr)
+    print(f"Wrote {len(questions):,} questions from {len(chains):,} chains to {args.output}", file=sys.stderr)

@@ -56,5 +56,6 @@ def fit(trainer: "Trainer", train: bool = True) -> None:
         for checkpoint in Path(trainer.args.output_dir).glob("checkpoint-*"):
             shutil.rmtree(checkpoint)
         Path(trainer.args.output_dir, "training_args.bin").unlink(missing_ok=True)
+        trainer.save_state()
         trainer.save_metrics("train", metrics, combined=False)
         print(json.dumps(metrics, ensure_ascii=False))

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import pyarrow.compute as pc
 import torch
-from transformers import AutoConfig, PreTrainedModel, set_seed
+from transformers import PreTrainedModel, set_seed
 
 from ..graph import EventGraph
 from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table
-from ..tasks import load_pipeline
+from ..tasks import load_config, load_pipeline
 from . import Recipe, option
 from .fitting import check_output_dir, fit
 from .next_event import (
@@ -26,6 +26,8 @@ from .next_event import (
 if TYPE_CHECKING:
     from transformers import TrainingArguments
 
+QUESTION_BUDGET = 300_000
+
 
 @dataclass
 class GraphBertOptions(VectorOptions):
@@ -39,9 +41,7 @@ class GraphBertOptions(VectorOptions):
 
 
 def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[PreTrainedModel, GraphBertProcessor]:
-    if options.backbone == "starter" or isinstance(
-        AutoConfig.from_pretrained(options.backbone, trust_remote_code=False), GraphBertConfig
-    ):
+    if options.backbone == "starter" or isinstance(load_config(options.backbone), GraphBertConfig):
         return _continued(options, data)
     graph = _graph(options, data) if options.graph_mode != "none" else None
     table = None
@@ -90,7 +90,7 @@ def train(options: GraphBertOptions, args: "TrainingArguments") -> None:
     check_output_dir(args)
     set_seed(args.seed)
     data = load_training_data(options)
-    fit(build_trainer(*build(options, data, args.seed), data, options, args))
+    fit(build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET))
 
 
 RECIPES = {
@@ -99,11 +99,9 @@ RECIPES = {
         train,
         DEFAULTS
         | {
-            "learning_rate": 2e-4,
-            "per_device_train_batch_size": 64,
+            "learning_rate": 3e-4,
+            "per_device_train_batch_size": 128,
             "per_device_eval_batch_size": 64,
-            "num_train_epochs": 3,
-            "warmup_steps": 0.05,
             "weight_decay": 0.01,
         },
     )

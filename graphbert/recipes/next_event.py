@@ -23,7 +23,18 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel, Trainer, TrainingArguments
 
 LEAST_VECTOR_COVERAGE = 0.05
-DEFAULTS: dict[str, Any] = {"metric_for_best_model": "accuracy", "logging_steps": 200}
+BY_BUDGET = -1.0
+MOST_EPOCHS = 8.0
+DEFAULTS: dict[str, Any] = {
+    "metric_for_best_model": "accuracy",
+    "num_train_epochs": BY_BUDGET,
+    "eval_strategy": "steps",
+    "save_strategy": "steps",
+    "eval_steps": 0.2,
+    "save_steps": 0.2,
+    "logging_steps": 0.05,
+    "warmup_steps": 0.05,
+}
 
 
 @dataclass
@@ -31,7 +42,7 @@ class NextEventOptions(TrainOptions):
     chains: str | None = option(None, "chains for the graph and for fresh questions (default: those in --train)")
     graph: str | None = option(None, "a saved graph to use, in place of counting one from the chains")
     node_key: str = option("predicate", f"what makes two events the same node: {' or '.join(NODE_KEYS)}")
-    fresh_questions: bool = option(True, "draw new cuts and distractors each epoch")
+    fresh_questions: bool = option(True, "also train on every cut of the chains, with new distractors each epoch")
     num_candidates: int = option(5, "candidates in a question that is cut from a chain")
     min_context: int = option(1, "fewest context events in a question that is cut from a chain")
 
@@ -90,11 +101,15 @@ def build_trainer(
     data: TrainingData,
     options: NextEventOptions,
     args: "TrainingArguments",
+    budget: int,
 ) -> "Trainer":
+    """Unless the user set the epochs, training sees about `budget` questions, in 1 to `MOST_EPOCHS` epochs."""
     from transformers import Trainer
 
-    settings = ClozeSettings(options.num_candidates, options.min_context, cut="random", seed=args.seed)
+    settings = ClozeSettings(options.num_candidates, options.min_context, cut="all", seed=args.seed)
     questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings)
+    if args.num_train_epochs == BY_BUDGET:
+        args.num_train_epochs = min(max(1.0, round(budget / len(questions), 1)), MOST_EPOCHS)
     validation = None if data.validation is None else processor.encode_questions(data.validation.to_list())
     return Trainer(
         model=model,

@@ -33,6 +33,8 @@ from .next_event import (
 if TYPE_CHECKING:
     from transformers import TrainingArguments
 
+QUESTION_BUDGET = 600_000
+
 
 @dataclass
 class BigramOptions(NextEventOptions):
@@ -46,6 +48,7 @@ class NetworkOptions(VectorOptions):
     loss: str = option(SGNNConfig.loss, ", ".join(LOSSES))
     margin: float = option(SGNNConfig.margin, "of the margin loss")
     dropout: float = option(SGNNConfig.dropout, "on the slot vectors")
+    deepwalk: bool = option(False, "start predicates from DeepWalk, as the paper does, in place of skip-gram")
 
 
 @dataclass
@@ -60,7 +63,8 @@ def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[Pre
     events, (chains,) = index_events([(data.chains, "events")])
     slots = slot_tokens(events)
     vocabulary = sorted({token for tokens in slots for token in tokens if token})
-    graph = None if method in (*COUNTED, "word2vec") else graph_for(options, data.chains)
+    walks = method == "deepwalk" or getattr(options, "deepwalk", False)
+    graph = graph_for(options, data.chains) if walks or method == "sgnn" else None
     processor = SGNNProcessor(vocabulary, graph if method == "sgnn" else None)
     config_class = SGNNConfig if method == "sgnn" else BaselineConfig
     names = {field.name for field in fields(config_class)}
@@ -82,7 +86,7 @@ def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[Pre
         if method != "deepwalk":
             sentences = [[token for event in chain for token in slots[event] if token] for chain in chains]
             vectors |= skip_gram(sentences, config.embedding_size, seed)
-        if graph is not None:
+        if graph is not None and walks:
             by_predicate = graph if graph.key == "predicate" else EventGraph.from_chains(data.chains)
             vectors |= deepwalk(by_predicate, config.embedding_size, seed)
     config.embedding_size = len(next(iter(vectors.values())))
@@ -97,15 +101,15 @@ def train(method: str, options: NextEventOptions, args: "TrainingArguments") -> 
     set_seed(args.seed)
     data = load_training_data(options)
     model, processor = build(method, options, data, args.seed)
-    fit(build_trainer(model, processor, data, options, args), train=isinstance(options, NetworkOptions))
+    fit(
+        build_trainer(model, processor, data, options, args, QUESTION_BUDGET), train=isinstance(options, NetworkOptions)
+    )
 
 
 NETWORK_DEFAULTS = DEFAULTS | {
     "learning_rate": 2e-3,
     "per_device_train_batch_size": 256,
     "per_device_eval_batch_size": 256,
-    "num_train_epochs": 8,
-    "warmup_steps": 0.03,
 }
 # Nothing is fitted by gradient, and bf16 would only blur the scores.
 UNTRAINED_DEFAULTS = NETWORK_DEFAULTS | {"bf16": False}

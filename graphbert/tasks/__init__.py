@@ -6,29 +6,46 @@ yields a row for each row.
 """
 
 import importlib
+import re
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, pipeline
+from safetensors import SafetensorError
+from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, PreTrainedConfig, pipeline
+
+from ..starter import load_starter
 
 
 def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
-    """The pipeline of a folder, a Hub id or "starter". `task` is the model's own by default; `options` go to `transformers.pipeline`."""
+    """The pipeline of a folder, a Hub id or "starter", for `task` or the model's own, with `pipeline`'s options."""
     if model == "starter":
-        from ..starter import load_starter
-
         return load_starter(**options)
-    path = Path(model)
-    looks_local = path.exists() or model.count("/") != 1 or path.parent.exists()
-    if looks_local and not (path / "config.json").is_file():
-        raise ValueError(f"{model}: no model there; give a folder with a config.json, a Hub id or 'starter'")
-    config = AutoConfig.from_pretrained(model, trust_remote_code=False)
+    config = load_config(model)
     if not hasattr(type(config), "pipeline_task"):
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
     if task == "next-event" and type(config) not in MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
         raise ValueError(f"{model}: a {config.model_type} model, which does not rank next events")
-    return pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
+    try:
+        return pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
+    except (SafetensorError, ValueError) as error:
+        # `pipeline` wraps whatever stops a model from loading, with its traceback as text.
+        if "SafetensorError" not in repr(error):
+            raise
+        raise ValueError(f"{model}: its weights are damaged or cut short; copy it again") from error
+
+
+def load_config(model: str) -> PreTrainedConfig:
+    """The config in a folder or on the Hub, or one line that says that there is none."""
+    path = Path(model)
+    if not (path / "config.json").is_file() and (path.exists() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", model)):
+        raise ValueError(f"{model}: no model there; give a folder with a config.json, or a Hub id")
+    try:
+        return AutoConfig.from_pretrained(model, trust_remote_code=False)
+    except OSError as error:
+        if path.exists():
+            raise
+        raise ValueError(f"{model}: no model there, and none from the Hub; check the name and the network") from error
 
 
 def task_module(task: str) -> ModuleType:

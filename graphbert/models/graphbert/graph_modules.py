@@ -23,7 +23,8 @@ class Aggregator(nn.Module):
         self.attention = MultiHeadAttention(config)
 
     def forward(self, tokens: torch.Tensor, windows: Windows) -> torch.Tensor:
-        return self.attention(windows.event_means(tokens), tokens, windows.members)
+        # An empty slot sees every token: GPU kernels give NaN gradients for a query that sees nothing.
+        return self.attention(windows.event_means(tokens), tokens, windows.members | ~windows.event_mask[..., None])
 
 
 class Inferer(nn.Module):

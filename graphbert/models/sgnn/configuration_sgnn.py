@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 from ..configuration import VersionedConfig
 
 COMPOSITIONS = ("concatenation", "average", "nonlinear")
-SIMILARITIES = ("euclidean", "cosine", "dot", "manhattan")
+# Each with the factor that brings it to a range where one loss and one margin suit them all.
+SIMILARITIES = {"cosine": 10.0, "euclidean": 3.0, "dot": 2.0, "manhattan": 0.25}
 EDGES = ("full", "chain")
 LOSSES = ("margin", "cross_entropy")
 
@@ -24,9 +25,9 @@ class SlotConfig(VersionedConfig):
     vocab_size: int = 1
     embedding_size: int = 128
     composition: str = "concatenation"
-    loss: str = "margin"
+    loss: str = "cross_entropy"
     margin: float = 1.0
-    dropout: float = 0.0
+    dropout: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.require_choice("composition", COMPOSITIONS)
@@ -49,12 +50,12 @@ class SGNNConfig(SlotConfig):
 
     model_type = "sgnn"
 
-    similarity: str = "euclidean"
+    similarity: str = "cosine"
     edges: str = "full"
     num_steps: int = 2
     attention: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        self.require_choice("similarity", SIMILARITIES)
+        self.require_choice("similarity", tuple(SIMILARITIES))
         self.require_choice("edges", EDGES)
         super().__post_init__(**kwargs)

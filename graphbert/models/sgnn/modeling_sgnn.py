@@ -8,7 +8,7 @@ from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutput, MultipleChoiceModelOutput
 from transformers.utils import can_return_tuple
 
-from .configuration_sgnn import SGNNConfig
+from .configuration_sgnn import SIMILARITIES, SGNNConfig
 from .slots import ContextAttention, SlotEncoder, SlotPreTrainedModel, uniform_attention
 
 
@@ -79,7 +79,8 @@ class SGNNForMultipleChoice(SGNNPreTrainedModel):
                 weights = uniform_attention(context_mask, similarities)
             else:
                 weights = self.attention(context, candidates, context_mask)
-        return self.choice_output((weights * similarities).sum(1), candidate_mask, labels)
+        scores = SIMILARITIES[self.config.similarity] * (weights * similarities).sum(1)
+        return self.choice_output(scores, candidate_mask, labels)
 
 
 def _similarities(context: torch.Tensor, candidates: torch.Tensor, kind: str) -> torch.Tensor:

@@ -128,7 +128,7 @@ def test_a_new_model_keeps_the_backbones_weights_and_starts_close_to_it(tmp_path
     torch.testing.assert_close(model.graphbert.backbone.state_dict(), pretrained.state_dict(), atol=0, rtol=0)
     inputs = tiny.graphbert()[1](tiny.random_questions([(4, 5)]))
     torch.testing.assert_close(
-        model.graphbert(**inputs).pooler_output, bare.graphbert(**inputs).pooler_output, atol=0.03, rtol=0
+        model.graphbert(**inputs).pooler_output, bare.graphbert(**inputs).pooler_output, atol=0.02, rtol=0
     )
 
 

@@ -1,0 +1,36 @@
+"""Fine-tune GraphBERT on event chains with the stock Trainer.
+
+python examples/train_graphbert.py CHAINS VALIDATION_QUESTIONS OUTPUT_DIR [BACKBONE]
+"""
+
+import sys
+
+from transformers import Trainer, TrainingArguments, pipeline
+
+import graphbert
+
+chains_file, validation_file, output_dir, *rest = sys.argv[1:]
+backbone = rest[0] if rest else "sentence-transformers/all-MiniLM-L6-v2"
+
+chains = graphbert.load(chains_file, "chains")
+validation = graphbert.load(validation_file, "questions")
+
+model = graphbert.GraphBertForMultipleChoice.from_backbone(backbone)
+processor = graphbert.GraphBertProcessor.from_backbone(backbone, model.config, graphbert.EventGraph.from_chains(chains))
+questions = graphbert.TrainingQuestions(processor, chains=chains)
+
+trainer = Trainer(
+    model,
+    TrainingArguments(output_dir, learning_rate=2e-4, per_device_train_batch_size=64, remove_unused_columns=False),
+    data_collator=graphbert.DataCollatorForNextEvent(processor),
+    processing_class=processor,
+    train_dataset=questions,
+    callbacks=[questions],  # new cuts and distractors each epoch
+    compute_metrics=graphbert.compute_cloze_metrics,
+)
+trainer.train()
+trainer.save_model()
+print(trainer.evaluate(validation))
+
+rank = pipeline("next-event", model=output_dir)
+print(rank({"context": ["X enter cafe", "X order soup"], "candidates": ["X eat soup", "X board train"]}))
