@@ -15,7 +15,7 @@ from datasets_scripts.events import WORD_FIELDS, Event, event_text, normalize_ev
 from datasets_scripts.files import Row
 
 from .models.event_tensor.slots import with_fields
-from .models.event_tensor.training_data import as_chain_dataset
+from .models.event_tensor.training_data import LIGHT_VERBS, as_chain_dataset
 from .pipelines.event_embedding import EventEmbeddingPipeline
 
 FIELDS = (*WORD_FIELDS, "negated")
@@ -56,34 +56,53 @@ class EventSearch:
         occurrences = pc.list_flatten(table["events"])
         if not len(occurrences):
             raise DataError("the chains hold no events")
-        columns = {name: pc.struct_field(occurrences, name) for name in FIELDS}
-        # One event is one row, whatever sentences it came from. Only a plain string keeps its text.
-        columns["text"] = pc.if_else(columns["predicate"].is_null(), pc.struct_field(occurrences, "text"), None)
+        columns = _field_columns(occurrences)
         events = pa.table({**columns, "chain": pc.list_parent_indices(table["events"])})
         # On one thread the groups keep the corpus's order, which settles ties.
-        self._events = events.group_by(list(columns), use_threads=False).aggregate([("chain", "list")])
+        self._events = events.group_by(list(FIELDS), use_threads=False).aggregate([("chain", "list")])
         self._chain_ids = table["id"]
+        self._counts = torch.tensor(pc.list_value_length(self._events["chain_list"]).to_numpy())
+        self._light = torch.tensor(pc.is_in(pc.utf8_lower(self._events["predicate"]), pa.array(LIGHT_VERBS)).to_numpy())
         self.vectors = torch.empty(len(self._events), pipe.model.config.word_size)
         for start in range(0, len(self), ROWS_AT_ONCE):
-            rows = self._events.slice(start, ROWS_AT_ONCE).select(list(columns)).to_pylist()
+            rows = self._events.slice(start, ROWS_AT_ONCE).select(list(FIELDS)).to_pylist()
             self.vectors[start : start + ROWS_AT_ONCE] = pipe.embed_encoded(pipe.processor.encode_events(rows))
 
     def __len__(self) -> int:
         return len(self._events)
 
-    def nearest(self, event: Event, k: int = 10) -> list[Neighbour]:
-        """The `k` nearest corpus events, nearest first."""
+    def nearest(self, event: Event, k: int = 10, *, min_count: int = 1, light_verbs: bool = True) -> list[Neighbour]:
+        """The `k` nearest corpus events, nearest first.
+
+        Args:
+            min_count: Pass over events that occur less often.
+            light_verbs: False passes over events of be, have, do, say, go and get.
+        """
         if k < 1:
             raise ValueError(f"k is {k}; it must be at least 1")
-        cosines = self.vectors @ self.pipe.embed([event])[0]
+        wanted = (self._counts >= min_count) & (~self._light | light_verbs)
+        cosines = (self.vectors @ self.pipe.embed([event])[0]).masked_fill_(~wanted, -torch.inf)
         if (last := cosines.topk(min(k, len(self))).values).isnan().any():
             raise ValueError("a cosine is NaN; the model has diverged")
-        rows = (cosines >= last[-1]).nonzero()[:, 0]
+        rows = (wanted & (cosines >= last[-1])).nonzero()[:, 0]
         rows = rows[cosines[rows].argsort(descending=True, stable=True)[:k]]
         return [self._neighbour(row, cosine) for row, cosine in zip(rows.tolist(), cosines[rows].tolist(), strict=True)]
 
     def _neighbour(self, row: int, cosine: float) -> Neighbour:
         chains = self._events["chain_list"][row].values.to_numpy()
-        event = {name: self._events[name][row].as_py() for name in (*FIELDS, "text")}
+        event = {name: self._events[name][row].as_py() for name in FIELDS}
         ids = [self._chain_ids[int(chain)].as_py() for chain in np.unique(chains)[:MAX_CHAIN_IDS]]
         return Neighbour(bare_event(event), max(0.0, 1 - cosine), len(chains), ids)
+
+
+def _field_columns(events: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+    """What tells events apart: not their sentences, nor whether they were written as strings or as fields."""
+    columns = {name: pc.struct_field(events, name) for name in FIELDS}
+    strings = pc.if_else(columns["predicate"].is_null(), pc.struct_field(events, "text"), None)
+    distinct = strings.drop_null().unique()
+    parsed, places = [bare_event(text) for text in distinct.to_pylist()], pc.index_in(strings, distinct)
+    for name in WORD_FIELDS:
+        columns[name] = pc.coalesce(
+            columns[name], pa.array([row.get(name) for row in parsed], pa.string()).take(places)
+        )
+    return columns | {"negated": columns["negated"].fill_null(False)}

@@ -16,7 +16,7 @@ from .models.event_tensor.vocabulary import UNKNOWN_ID
 from .pipelines.event_embedding import EventEmbeddingPipeline
 
 ARGUMENTS = ("subject", "object", "indirect_object")
-ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.5, 0.25, 0.3, 200, 10
+ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.4, 0.1, 0.25, 200, 10
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ def grow_schema(
     gamma: float = GAMMA,
     k: int = NEIGHBOURS,
     max_size: int = MAX_SIZE,
+    min_count: int = 1,
+    light_verbs: bool = False,
 ) -> Schema:
     """Walk the seed's `k` nearest corpus events, nearest first, and add each that passes three rules.
 
@@ -86,6 +88,8 @@ def grow_schema(
         beta: The "entity" rule: an argument is within this of an entity in the schema, and is replaced by it.
         gamma: The "coherence" rule: so rewritten, its mean distance to the schema's events is under this.
         max_size: Stop at this many events, counting the seed.
+        min_count: Pass over corpus events that occur less often. In a large corpus, 3 leaves out most parsing errors.
+        light_verbs: Also consider events of be, have, do, say, go and get, which the paper leaves out.
     """
     check_settings(alpha, beta, gamma)
     if max_size < 1:
@@ -95,7 +99,7 @@ def grow_schema(
         raise ValueError(
             f"the seed {event_text(seed)!r} has no subject or object to share; write subject|predicate|object"
         )
-    neighbours = search.nearest(seed, k)
+    neighbours = search.nearest(seed, k, min_count=min_count, light_verbs=light_verbs)
     words = _PhraseDistances(pipe, [schema.events[0].event, *(neighbour.event for neighbour in neighbours)])
     members = pipe.embed([seed])
     for neighbour in neighbours:

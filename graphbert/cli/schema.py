@@ -14,6 +14,8 @@ from ..schemas import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, 
 from ..tasks import load_pipeline
 from ._options import add_data_options, data_options, positive_integer
 
+SETTINGS = ("alpha", "beta", "gamma", "k", "max_size", "min_count", "light_verbs")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an event-tensor model: a folder or a Hub id")
@@ -27,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gamma", type=float, default=GAMMA, help="most mean distance to the schema (%(default)s)")
     parser.add_argument("-k", "--k", type=positive_integer, default=NEIGHBOURS, help="neighbours tried (%(default)s)")
     parser.add_argument("--max-size", type=positive_integer, default=MAX_SIZE, help="events in a schema (%(default)s)")
+    parser.add_argument("--min-count", type=positive_integer, default=1, help="pass over rarer corpus events")
+    parser.add_argument("--light-verbs", action="store_true", help="let a schema hold be, have, do, say, go and get")
     parser.add_argument("--json", action="store_true", help="print one JSON line for each seed")
     parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
     add_data_options(parser, split="train")
@@ -42,11 +46,10 @@ def run(args: argparse.Namespace) -> None:
     results = []
     for seed in seeds:
         if args.nearest:
-            neighbours = search.nearest(seed, args.nearest)
+            neighbours = search.nearest(seed, args.nearest, min_count=args.min_count)
             row, text = {"event": seed, "nearest": list(map(asdict, neighbours))}, "\n".join(map(str, neighbours))
         else:
-            settings = {name: getattr(args, name) for name in ("alpha", "beta", "gamma", "k", "max_size")}
-            schema = grow_schema(search, seed, **settings)
+            schema = grow_schema(search, seed, **{name: getattr(args, name) for name in SETTINGS})
             row, text = schema.to_dict(), str(schema)
             if len(schema.events) == 1 < args.max_size:
                 print("No neighbour passed the three rules; try a larger --gamma, --beta or --k.", file=sys.stderr)

@@ -7,7 +7,7 @@ import torch
 from transformers import set_seed
 
 from datasets_scripts import DataError, kind_of, load
-from datasets_scripts.documents import full_text
+from datasets_scripts.documents import full_text, stream_documents
 from datasets_scripts.mcnc import labels_of
 
 from ..models.event_tensor import (
@@ -143,10 +143,12 @@ def read_vectors(options: EventTensorOptions, args: "TrainingArguments", words: 
 
 
 def _read_documents(options: EventTensorOptions, split: str) -> dict[str, str]:
-    if not options.documents:
-        return {}
-    documents = load(options.documents, "documents", split=split, encoding=options.encoding)
-    return {document["id"]: full_text(document) for document in documents}
+    texts = {}
+    for document in stream_documents(options.documents or [], encoding=options.encoding, split=split):
+        if isinstance(document, DataError):
+            raise document
+        texts[document["id"]] = full_text(document)
+    return texts
 
 
 DEFAULTS = {

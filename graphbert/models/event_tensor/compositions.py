@@ -10,7 +10,7 @@ from torch.nn import functional
 from .configuration_event_tensor import EventTensorConfig
 
 # How much the subject, predicate and object count in a new low-rank model. The object most often decides the sense.
-STARTING_WEIGHTS = (0.45, 0.45, 1.0)
+STARTING_WEIGHTS = (0.5, 0.45, 1.0)
 STARTING_INTERACTION = 0.3
 
 

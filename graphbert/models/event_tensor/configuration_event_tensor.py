@@ -25,7 +25,8 @@ class EventTensorConfig(VersionedConfig):
         freeze_word_vectors: Training then moves no word, so those that it never sees stay in step with the rest.
         objective: Predict the "events" of the same chain, or the "words" around the event.
         event_loss: "in_batch" picks an event among the batch's, given its neighbours. "margin" is the paper's hinge.
-        temperature: Divides cosines in the softmax losses, and in the logits of cloze questions.
+        temperature: Divides cosines in the softmax losses, and in the logits of cloze questions. Default: 0.15 for
+            "events", 0.4 for "words".
         sampled_words: The negatives in the "words" objective.
     """
 
@@ -40,7 +41,7 @@ class EventTensorConfig(VersionedConfig):
     freeze_word_vectors: bool = True
     objective: str = "events"
     event_loss: str = "in_batch"
-    temperature: float = 0.15
+    temperature: float | None = None
     margin: float = 0.5
     sampled_words: int = 512
 
@@ -52,6 +53,8 @@ class EventTensorConfig(VersionedConfig):
         size = self.word_size
         if self.hidden_size is None:
             self.hidden_size = {"low_rank": 3 * size, "role_factored": size}.get(self.composition, 200)
+        if self.temperature is None:
+            self.temperature = 0.15 if self.objective == "events" else 0.4
         for name in ("word_size", "hidden_size", "temperature", "sampled_words"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} is {getattr(self, name)}; it must be above 0")

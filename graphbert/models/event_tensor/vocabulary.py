@@ -22,6 +22,8 @@ SPECIAL_LENGTH = 0.1
 NEIGHBOUR_SHARE, HALF_LENGTH_SHARE = 0.001, 0.01
 MAX_NEIGHBOURS, NEIGHBOUR_POOL = 30, 20_000
 OWN_WEIGHT = 0.2
+# Taking away more than the mean also keeps vague events from being near everything.
+CENTRING = 1.5
 LEVELLED_DIRECTIONS = 4
 
 _NORMALIZER = normalizers.BertNormalizer(handle_chinese_chars=False)
@@ -99,7 +101,7 @@ class WordVectors:
 
         half_length_rank = HALF_LENGTH_SHARE * len(self.words)
         frequencies = functional.normalize(whole / (ranks + half_length_rank), p=1, dim=0)
-        vectors -= frequencies @ vectors
+        vectors -= CENTRING * frequencies @ vectors
         variances, directions = torch.linalg.eigh((vectors.T * frequencies) @ vectors)
         variances, directions = variances.flip(0)[:size].clamp(min=1e-12), directions.flip(1)[:, :size]
         # A small table has few directions, and each of them matters.
