@@ -32,7 +32,8 @@ before, start = psutil.Process().memory_info().rss, time.perf_counter()
 graph = graphbert.EventGraph.load(sys.argv[1])
 graph.adjacency(graph.node_ids([{"predicate": "verb1"}, {"predicate": "verb2"}])[None])
 seconds, after = time.perf_counter() - start, psutil.Process().memory_info().rss
-print(f"Opened and first queried in {seconds:.2f} s; {(after - before) / 1e6:.0f} MB, in a process of {after / 1e6:.0f} MB")
+print(f"Opened and first queried in {seconds:.2f} s")
+print(f"It takes {(after - before) / 1e6:.0f} MB, in a process of {after / 1e6:.0f} MB")
 """
 
 
@@ -63,9 +64,7 @@ graph = graphbert.EventGraph.from_chains(chains)
 assert graph.num_edges == peer.number_of_edges()
 del peer, keys
 seconds = median_seconds({"ours": lambda: graphbert.EventGraph.from_chains(chains)})["ours"]
-print(
-    f"{graph}\nBuilt in {seconds:.2f} s; Counter and networkx {peer_seconds:.1f} s; {peer_seconds / seconds:.1f} times faster"
-)
+print(f"{graph}\nBuilt in {seconds:.2f} s; the peer took {peer_seconds:.1f} s, {peer_seconds / seconds:.1f} times that")
 
 with tempfile.TemporaryDirectory() as folder:
     graph.save(Path(folder, "graph"))
@@ -94,6 +93,4 @@ def step() -> None:
 
 
 times = median_seconds({"prepare": prepare, "step": step}, rounds=20)
-print(
-    f"SGNN batch of {size}: prepared in {times['prepare'] * 1e3:.0f} ms, {times['prepare'] / times['step']:.2f} of a step"
-)
+print(f"Preparing an SGNN batch: {times['prepare'] * 1e3:.0f} ms, {times['prepare'] / times['step']:.2f} of a step")

@@ -56,13 +56,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--chain-rounds", type=int, default=2, help="passes over the chains")
+    parser.add_argument("--max-steps", type=int, default=-1, help="stop early, for a slow machine")
     parser.add_argument("--batch-size", type=int, default=256)
     parser.add_argument("--learning-rate", type=float, default=1.5e-3)
     options = parser.parse_args()
 
     set_seed(0)
     chains = graphbert.load("roc-mcnc", "chains", split="train")
-    base = graphbert.GraphBertForMultipleChoice.from_backbone(BACKBONE)
+    base = graphbert.GraphBertForMultipleChoice.from_backbone(BACKBONE, dropout=0.0)
     processor = graphbert.GraphBertProcessor.from_backbone(
         BACKBONE, base.config, graphbert.EventGraph.from_chains(chains)
     )
@@ -84,6 +85,8 @@ def main() -> None:
         args = TrainingArguments(
             scratch,
             num_train_epochs=1,
+            max_steps=options.max_steps,
+            logging_steps=0.05,
             learning_rate=options.learning_rate,
             warmup_steps=0.05,
             per_device_train_batch_size=options.batch_size,

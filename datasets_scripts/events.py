@@ -114,7 +114,8 @@ def _words(value: Any, name: str) -> str | None:
         raise DataError(f"an event's {name} has {len(value):,} characters; the limit is {MAX_EVENT_CHARACTERS:,}")
     if not value.isascii():
         value.encode()  # Raises here, where the row is known, on half of a surrogate pair.
-    return value.strip() or None
+    # A sentence is kept as it was written. In a word field, spacing would split one node into two.
+    return (value.strip() if name == "text" else " ".join(value.split())) or None
 
 
 def _role_of_protagonist(fields: Row) -> str:

@@ -54,7 +54,7 @@ def find_layout(source: Source, kinds: Sequence[str] = (), format: str | None = 
             fallback = layout
     if fallback:
         return fallback
-    if not source.head and not source.first_record:
+    if not source.first_record and (not source.head or source.suffix in (".csv", ".tsv", ".json")):
         raise source.error(None, "the file holds no rows")
     found = f"the fields {', '.join(source.first_record)}" if source.first_record else f"{source.head[:40]!r}"
     place = next(source.records())[0] if source.first_record else None

@@ -5,9 +5,11 @@ its own defines `main(argv)` instead.
 """
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from types import ModuleType
@@ -23,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     transformers.logging.disable_progress_bar()
     if not sys.stderr.isatty():
         datasets.disable_progress_bars()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as the files are, whatever the locale
+    warnings.formatwarning = lambda message, *_, **__: f"graphbert: warning: {message}\n"  # type: ignore[assignment]
     try:
         _dispatch(arguments)
     except BrokenPipeError:

@@ -14,7 +14,8 @@ class Parser(argparse.ArgumentParser):
 
 
 class DataclassParser(Parser, HfArgumentParser):
-    pass
+    def __init__(self, dataclasses: list[type], **options: Any) -> None:
+        HfArgumentParser.__init__(self, dataclasses, **options)
 
 
 def summary(module: ModuleType) -> str:

@@ -65,7 +65,7 @@ class EventProcessor(ProcessorMixin):
             for question in questions
         ]
 
-    def __call__(self, questions: Row | Sequence[Row], return_tensors: str = "pt") -> BatchFeature:
+    def __call__(self, questions: Any, return_tensors: str = "pt") -> BatchFeature:
         """The inputs for one `{"context", "candidates"}` or a list of them. Events are strings or fields."""
         if return_tensors != "pt":
             raise ValueError(f"return_tensors is {return_tensors!r}; only 'pt' is offered")

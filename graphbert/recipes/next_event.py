@@ -87,7 +87,9 @@ def given_vectors(options: VectorOptions, tokens: list[str]) -> Vectors | None:
         return None
     words = {token: re.sub(r"^not |( \w+)?_(subj|obj|iobj|prep_.*)$", "", token) for token in tokens}
     read = vectors_from_file(options.vectors, {*words, *words.values()}, options.vector_ids, options.encoding)
-    found = {token: read.get(token, read.get(word)) for token, word in words.items() if token in read or word in read}
+    found = {
+        token: read[token if token in read else word] for token, word in words.items() if token in read or word in read
+    }
     report = f"{options.vectors}: has vectors for {len(found):,} of {len(tokens):,} tokens"
     if len(found) <= len(tokens) * LEAST_VECTOR_COVERAGE:
         raise DataError(f"{report}; check its language, and give --vector-ids if it is keyed by id")

@@ -237,7 +237,8 @@ def test_a_missing_role_comes_from_the_protagonists_place():
 
 
 def test_reading_needs_neither_torch_nor_the_models():
-    script = "import sys, datasets_scripts.loading as l; l.builders(); print(*{'torch', 'graphbert', 'tlnn'} & set(sys.modules))"
+    script = "import sys, datasets_scripts.loading as l; l.builders(); "
+    script += "print(*{'torch', 'graphbert', 'tlnn'} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip() == ""
     )

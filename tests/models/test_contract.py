@@ -89,7 +89,8 @@ def test_saved_twice_and_moved_it_gives_the_same_scores_in_a_new_process(tmp_pat
 import json, sys, graphbert
 from transformers import pipeline
 questions = json.load(sys.stdin)
-ranked = {name: pipeline("next-event", model=name, device="cpu")(questions, sort=False, function_to_apply="none") for name in sys.argv[1:]}
+options = {"device": "cpu", "sort": False, "function_to_apply": "none"}
+ranked = {name: pipeline("next-event", model=name, **options)(questions) for name in sys.argv[1:]}
 print(json.dumps({name: [[item["score"] for item in row] for row in rows] for name, rows in ranked.items()}))
 """
     command = [sys.executable, "-c", script, *EVERY]

@@ -5,10 +5,14 @@ from typing import Any
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..choice import lowest
 from .configuration_graphbert import GraphBertConfig
 from .windows import Windows
+
+# Not cuDNN's, which builds a new plan for every shape, and windows change shape with each batch.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def additive_mask(visible: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
@@ -28,7 +32,8 @@ def attend(
         weights = ((query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)).add_(mask).softmax(-1)
         attended = functional.dropout(weights, dropout, training=dropout > 0) @ value
     else:
-        attended = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
+        with sdpa_kernel(KERNELS):
+            attended = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
     return attended.transpose(1, 2).flatten(2)
 
 

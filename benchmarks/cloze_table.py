@@ -1,0 +1,28 @@
+"""Every next-event model on the same roc-mcnc questions, what the graph adds, and SGNN's ablations.
+
+GRAPHBERT_DATA=... python benchmarks/cloze_table.py [--jobs N]
+"""
+
+from cloze_runs import RUNS, parse_options, results, with_interval
+
+options = parse_options(__doc__)
+scores = results(list(RUNS), options.jobs, options.backbone)
+PARTS = ("validation", "cuts")
+
+print("| Run | Validation | Every cut |\n|---|---|---|")
+for name, result in scores.items():
+    print(f"| {name} | {' | '.join(with_interval(result[part]) for part in PARTS)} |")
+
+print("\n| Paired difference | Validation | Every cut |\n|---|---|---|")
+for first, second in [
+    ("graphbert", "backbone"),
+    ("graphbert", "lambda-0"),
+    ("retrieval", "backbone"),
+    ("backbone+pmi+bigram", "backbone"),
+    ("few-graphbert", "few-backbone"),
+    ("few-graphbert", "few-lambda-0"),
+    ("few-retrieval", "few-backbone"),
+]:
+    print(
+        f"| {first} - {second} | {' | '.join(with_interval(scores[first][part] - scores[second][part]) for part in PARTS)} |"
+    )
