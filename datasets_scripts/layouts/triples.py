@@ -3,7 +3,7 @@
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..events import MAX_EVENTS, Event
 from ..files import Row, Source
@@ -12,18 +12,29 @@ from . import Layout
 END_OF_DOCUMENT = "DOC_SEP"
 CLOZE_MARKS = ("HOLDOUT_SEP", "NEG_SEP", END_OF_DOCUMENT)
 HEADER = re.compile(r"\s*subject\s*\|\s*(predicate|verb)\s*\|\s*object\s*(\|\s*(text|sentence)\s*)?", re.IGNORECASE)
+COMMENT = re.compile(r"#[^|]*|sep=\|")
+QUOTED = re.compile(r'^"(.*)"$')
 
 Placed = Iterator[tuple[int | str, Row]]
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.split("|")]
+    cells = [cell.strip() for cell in line.split("|")]
+    return [QUOTED.sub(r"\1", cell).replace('""', '"') for cell in cells] if '"' in line else cells
+
+
+def _content(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Stripped lines, without comments. A spreadsheet's empty row is a blank line."""
+    for number, line in lines:
+        if not COMMENT.fullmatch(line := line.strip()):
+            yield number, line if line.strip("| \t") else ""
 
 
 def _first_line_has(source: Source, *counts: int) -> bool:
     if source.suffix in (".csv", ".tsv", ".json", ".jsonl") or re.match(r'(\[\s*)?\{\s*"', source.head):
         return False
-    return len(_cells(source.head.partition("\n")[0])) in counts
+    lines = _content(enumerate(source.head.split("\n")))
+    return len(_cells(next((line for _, line in lines if line), ""))) in counts
 
 
 def _events(source: Source, number: int, cells: list[str]) -> list[Row]:
@@ -46,8 +57,7 @@ def _read_chains(source: Source) -> Placed:
     ending = END_OF_DOCUMENT if any(line.strip() == END_OF_DOCUMENT for _, line in source.lines()) else ""
     events: list[Row] = []
     start = 0
-    for number, line in source.lines():
-        line = line.strip()
+    for number, line in _content(source.lines()):
         if events and (line == ending or len(events) == MAX_EVENTS):
             yield start, {"events": events}
             events = []
@@ -63,8 +73,8 @@ def _read_cloze(source: Source) -> Placed:
     """Context, HOLDOUT_SEP, the answer, NEG_SEP, distractors, DOC_SEP. The file's last DOC_SEP may be missing."""
     parts: list[list[Event]] = [[]]
     start = 0
-    for number, line in source.lines():
-        if not (line := line.strip()) or (line == END_OF_DOCUMENT and not start):
+    for number, line in _content(source.lines()):
+        if not line or (line == END_OF_DOCUMENT and not start):
             continue
         start = start or number
         if line not in CLOZE_MARKS:
@@ -101,16 +111,16 @@ def _question(source: Source, start: int, parts: list[list[Event]]) -> Row:
 
 
 def _read_hard(source: Source) -> Placed:
-    for number, line in source.lines():
-        if line.strip():
+    for number, line in _content(source.lines()):
+        if line:
             cells = _checked_cells(source, number, line, (12,), "four events of three fields each")
             events = _events(source, number, cells)
             yield number, {"similar": events[:2], "dissimilar": events[2:]}
 
 
 def _read_transitive(source: Source) -> Placed:
-    for number, line in source.lines():
-        if line.strip():
+    for number, line in _content(source.lines()):
+        if line:
             *cells, rating = _checked_cells(source, number, line, (7,), "two events of three fields, then a rating")
             yield number, {"pair": _events(source, number, cells), "rating": rating}
 

@@ -62,6 +62,7 @@ def test_a_cloze_event_with_a_lost_bar_is_kept_and_reported(read):
     "text",
     [
         "a|b|c\n|d|\n\n\ne|f|g|The sentence.\n",
+        'sep=|\n# Exported today\n"a"|"b"|"c"\n""|"d"|""\n||\ne|f|g|"The sentence."\n',
         "Subject | Predicate | Object\na|b|c\n\n|d|\nDOC_SEP\nDOC_SEP\ne|f|g|The sentence.\nDOC_SEP",
     ],
 )

@@ -53,7 +53,10 @@ class IndexedChains:
     def __init__(self, chains: Dataset | Sequence[Mapping[str, Any]]) -> None:
         chains = as_chain_dataset(chains)
         self.ids: list[str] = chains["id"][:]
-        events, (self.chains,) = index_events([(chains, "events")]) if len(chains) else ([], [[]])
+        if not self.ids:
+            raise DataError("found no chains")
+        events, columns = index_events([(chains, "events")])
+        self.chains = columns[0]
         self.events = [with_fields(event) for event in events]
 
     def words(self) -> list[str]:

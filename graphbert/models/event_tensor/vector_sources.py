@@ -85,7 +85,7 @@ def load_word_vectors(
 
     if not path.is_dir() and not spacy.util.is_package(str(source)):
         raise DataError(f"{source}: a Python module, but no spaCy model; try en_core_web_md")
-    vocabulary = spacy.load(source, exclude=["tok2vec", "tagger", "parser", "senter", "ner", "lemmatizer"]).vocab
+    vocabulary = spacy.load(str(source), exclude=["tok2vec", "tagger", "parser", "senter", "ner", "lemmatizer"]).vocab
     table = vocabulary.vectors
     rows = {word: row for key, row in table.key2row.items() if (word := vocabulary.strings[key]) in keep}
     if not rows:
