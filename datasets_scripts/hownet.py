@@ -1,7 +1,9 @@
 """The builder of lexicons: words, their senses, and each sense's sememes."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import datasets
@@ -40,7 +42,8 @@ def _export_openhownet(manager: DownloadManager, split: str | None) -> list[Path
     try:
         import OpenHowNet
 
-        dictionary = OpenHowNet.HowNetDict()
+        with redirect_stdout(sys.stderr):
+            dictionary = OpenHowNet.HowNetDict()
         words = sorted(word for word in dictionary.get_zh_words() if word.strip())
     except (ImportError, OSError, AttributeError) as error:  # without its data, it makes a dictionary with no fields
         advice = 'pip install ".[hownet]", then python -c "import OpenHowNet; OpenHowNet.download()"'

@@ -1,5 +1,6 @@
 """The TLNN configuration."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
@@ -26,8 +27,10 @@ class TLNNConfig(PreTrainedConfig):
         feature_encoder: what turns a unit's `feature_ids` into one more vector: an "embedding" of a bigram or word, a
             "cnn" or "lstm" over its characters, or a pretrained "backbone" over its pieces.
         dropout: on the vectors of units and senses, and on the output.
-        unit_dropout, word_dropout: how often training hides a unit, or a word's own vector, as if it were unknown.
+        unit_dropout, match_dropout, word_dropout: how often training hides a unit with its senses, a lexicon word
+            in the lattice, or a word's own vector, as if they were unknown.
         adversarial_noise: how far training moves each sentence's vectors against the model. It takes a second pass.
+        min_score: a trigger with a lower probability is left out.
     """
 
     model_type = "tlnn"
@@ -37,14 +40,14 @@ class TLNNConfig(PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     pad_token_id: int | None = 0
-    type_groups: list[list[str]] | None = None
+    type_groups: list[list[str]] = field(default_factory=list)
     vocab_size: int = 2
     sememe_vocab_size: int = 2
     word_vocab_size: int = 1
     vector_vocab_size: int = 1
     feature_vocab_size: int = 2
-    unit_size: int = 100
-    sense_size: int = 200
+    unit_size: int = 64
+    sense_size: int = 64
     vector_size: int = 0
     feature_size: int = 50
     hidden_size: int = 80
@@ -52,10 +55,12 @@ class TLNNConfig(PreTrainedConfig):
     gate_sharpness: float = 1.0
     feature_encoder: str | None = None
     encoder_config: dict[str, Any] | PreTrainedConfig | None = None
-    dropout: float = 0.5
-    unit_dropout: float = 0.1
+    dropout: float = 0.3
+    unit_dropout: float = 0.2
+    match_dropout: float = 0.15
     word_dropout: float = 0.3
     adversarial_noise: float = 0.0
+    min_score: float = 0.0
     initializer_range: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -86,4 +91,4 @@ class TLNNConfig(PreTrainedConfig):
             "use_lattice": tokenizer.lexicon is not None,
             "feature_encoder": encoders.get(tokenizer.feature),
         }
-        return cls(type_groups=type_groups, **(derived | options))
+        return cls(type_groups=type_groups or [], **(derived | options))

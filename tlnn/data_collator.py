@@ -33,15 +33,15 @@ class DataCollatorForTLNN:
             raise ValueError("a row has no 'text'; with Trainer, set remove_unused_columns=False")
         encoding = self.tokenizer.encode_arrays(row["text"])
         offsets = encoding.pop("offset_mapping")
-        if row.get("events") is not None:
-            tags, _ = encode_triggers(triggers_of(row["events"]), offsets, self.config.type_groups or [])
+        if "events" in row:
+            tags, _ = encode_triggers(triggers_of(row["events"]), offsets, self.config.type_groups)
             encoding["labels"] = tags[:, 0] if tags.shape[1] == 1 else tags
         return encoding
 
     def inexpressible(self, row: Mapping[str, Any]) -> list[Trigger]:
         """The row's triggers that no output of this model can hold beside the others."""
         offsets = unit_offsets(row["text"], self.tokenizer.unit)
-        return encode_triggers(triggers_of(row.get("events")), offsets, self.config.type_groups or [])[1]
+        return encode_triggers(triggers_of(row.get("events")), offsets, self.config.type_groups)[1]
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
         encodings = [row if "input_ids" in row else self.encode(row) for row in rows]

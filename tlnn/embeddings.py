@@ -19,10 +19,6 @@ def dropout(values: Tensor, rate: float) -> Tensor:
     return values * (noise >= min(round((rate - 0.5) * 2**16), 2**15 - 1)).to(values.dtype).mul_(1 / (1 - rate))
 
 
-def _hide(ids: Tensor, rate: float, stand_in: int) -> Tensor:
-    return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < rate, stand_in)
-
-
 class SenseEmbeddings(nn.Module):
     """A sense's vector is made of its sememes', so a word that training never saw has one too."""
 
@@ -46,7 +42,9 @@ class SenseEmbeddings(nn.Module):
         composed = functional.embedding_bag(
             sememes[present], self.sememes.weight, counts.cumsum(0) - counts, mode="sum", per_sample_weights=weights
         )
-        senses = composed + self.words(_hide(words, self.word_dropout, 0) if self.training else words)
+        if self.training:
+            words = words * (torch.rand(len(words), device=words.device) >= self.word_dropout)
+        senses = composed + self.words(words)
         return senses if self.vectors is None else senses + self.vectors(self.get_buffer("table")[features[:, 1]])
 
 
@@ -104,7 +102,6 @@ class BackboneEmbedding(nn.Module):
 class UnitEmbeddings(nn.Module):
     def __init__(self, config: TLNNConfig) -> None:
         super().__init__()
-        self.unit_dropout = config.unit_dropout
         self.units = nn.Embedding(config.vocab_size, config.unit_size)
         self.feature: FeatureEmbedding | BackboneEmbedding | None = None
         if config.feature_encoder:
@@ -113,7 +110,7 @@ class UnitEmbeddings(nn.Module):
 
     def forward(self, ids: Tensor, feature_ids: Tensor | None, lengths: Tensor) -> Tensor:
         """`[units]` and `[units, features]` to `[units, size]`."""
-        vectors = self.units(_hide(ids, self.unit_dropout, UNKNOWN_ID) if self.training else ids)
+        vectors = self.units(ids)
         if self.feature is None:
             return vectors
         if feature_ids is None:

@@ -1,8 +1,8 @@
 """The trigger-aware lattice neural network (Ding et al., EMNLP 2019)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -13,9 +13,10 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import ModelOutput
 
 from .configuration_tlnn import TLNNConfig
-from .embeddings import SenseEmbeddings, UnitEmbeddings, dropout
+from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings, dropout
+from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
-from .ops.schedule import bounds
+from .ops.schedule import bounds, ranges
 from .tagging import decode_spans, legal_transitions
 
 
@@ -25,7 +26,8 @@ class TLNNOutput(ModelOutput):
     Attributes:
         loss: the negative log likelihood of `labels`, averaged over the sentences.
         logits: `[batch, units, tags]`, the CRFs' emissions side by side. Their argmax need not be legal: use `tags`.
-        tags: the Viterbi paths, shaped like `labels`, with -100 for padding. None in training mode.
+        tags: the Viterbi paths, without spans under the config's `min_score`; shaped like `labels`, with -100 for
+            padding. None in training mode.
     """
 
     loss: Tensor | None = None
@@ -68,35 +70,18 @@ class TLNNPreTrainedModel(PreTrainedModel):
         elif isinstance(module, nn.Linear | nn.Conv1d | nn.LSTM | LatticeCell):
             for weight in module.parameters(recurse=False):
                 (init.xavier_uniform_ if weight.dim() > 1 else init.zeros_)(weight)
+            if isinstance(module, LatticeCell):
+                _start_remembering(module.unit_bias, len(module.merge), forgets=False)
+                _start_remembering(module.sense_bias, len(module.merge), forgets=True)
+            elif isinstance(module, nn.LSTM) and not module.bidirectional:
+                _start_remembering(module.get_parameter("bias_ih_l0"), module.hidden_size, forgets=True)
 
 
-class Embedded(NamedTuple):
-    """A batch as the recurrence reads it, without padding."""
-
-    vectors: list[Tensor]  # of the units, and with a lattice of the distinct senses
-    mask: Tensor
-    lengths: np.ndarray
-    edges: np.ndarray
-
-
-def _flat_edges(lattice: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The edges as `lattice_lstm` takes them, and the place of one edge of each distinct sense."""
-    places = np.flatnonzero(lattice[:, :, 0] >= 0)
-    rows = places // max(lattice.shape[1], 1)
-    start, end, sense = lattice.reshape(-1, 3).take(places, axis=0).T
-    # Words that reach into masked units are not there, and the kernels check no bounds.
-    if not (inside := (start < end) & (end <= lengths[rows])).all():
-        places, rows, start, end, sense = (array[inside] for array in (places, rows, start, end, sense))
-    distinct, index = np.unique(sense, return_inverse=True)
-    examples = np.empty(len(distinct), dtype=np.int64)
-    examples[index] = places
-    offset = bounds(lengths)[rows]
-    return np.stack([start + offset, end - 1 + offset, index]).T, examples
-
-
-def _padded(values: Tensor, mask: Tensor, fill: int = 0) -> Tensor:
-    padded = values.new_full((mask.numel(), values.shape[1]), fill)
-    return padded.index_copy_(0, mask.flatten().nonzero()[:, 0], values).unflatten(0, mask.shape)
+def _start_remembering(bias: Tensor, size: int, forgets: bool) -> None:
+    """Biases the input gate, and the forget gate after it, so that cells start with memories of 2 to 50 steps."""
+    ramp = torch.linspace(0, 4, size, device=bias.device)
+    gates = torch.cat([-ramp, ramp * forgets])
+    init.copy_(bias, nn.functional.pad(gates, (0, len(bias) - len(gates))))
 
 
 class TLNNModel(TLNNPreTrainedModel):
@@ -139,7 +124,7 @@ class TLNNModel(TLNNPreTrainedModel):
             `last_hidden_state`, `[batch, units, 2 * hidden_size]`, zero at the padding.
         """
         batch = self.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
-        return BaseModelOutput(last_hidden_state=_padded(self.encode(batch), batch.mask))
+        return BaseModelOutput(last_hidden_state=batch.padded(self.encode(batch)))
 
     def embed(
         self,
@@ -148,25 +133,29 @@ class TLNNModel(TLNNPreTrainedModel):
         lattice: Tensor | None,
         sense_features: Tensor | None,
         feature_ids: Tensor | None,
-    ) -> Embedded:
+    ) -> FlatBatch:
         mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         lengths = mask.sum(1).cpu().numpy()
         features = None if feature_ids is None else feature_ids[mask]
-        units = self.embeddings(input_ids[mask], features, torch.from_numpy(lengths))
+        ids, hidden = input_ids[mask], None
+        if self.training:
+            hidden = hidden_units(len(ids), self.config.unit_dropout)
+            ids = ids.masked_fill(torch.from_numpy(hidden).to(ids.device), UNKNOWN_ID)
+        units = self.embeddings(ids, features, torch.from_numpy(lengths))
         if not self.config.use_lattice:
-            return Embedded([units], mask, lengths, np.empty((0, 3)))
+            return FlatBatch([units], mask, lengths, np.empty((0, 3)))
         if lattice is None or sense_features is None:
             raise ValueError("this model needs lattice and sense_features; pass everything that its tokenizer returns")
-        edges, examples = _flat_edges(lattice.cpu().numpy(), lengths)
+        edges, examples = flat_edges(lattice.cpu().numpy(), lengths, hidden, self.config.match_dropout)
         distinct = sense_features.flatten(0, 1).index_select(0, torch.from_numpy(examples).to(units.device))
-        return Embedded([units, self.senses(distinct.long())], mask, lengths, edges)
+        return FlatBatch([units, self.senses(distinct.long())], mask, lengths, edges)
 
-    def encode(self, batch: Embedded) -> Tensor:
+    def encode(self, batch: FlatBatch) -> Tensor:
         """`[units, 2 * hidden_size]`, one sentence after another."""
         units, *senses = map(self.dropout, batch.vectors)
         if not senses:
             return self._plain_lstm(units, batch.lengths)
-        weights = [direction.weights() for direction in self.directions]
+        weights = [cast(LatticeCell, direction).weights() for direction in self.directions]
         return lattice_lstm(units, senses[0], batch.lengths, batch.edges, weights, self.config.gate_sharpness)
 
     def dropout(self, values: Tensor) -> Tensor:
@@ -180,7 +169,7 @@ class TLNNModel(TLNNPreTrainedModel):
         for lstm, backwards in zip(self.directions, (False, True), strict=True):
             sizes = lengths[::-1].copy() if backwards else lengths
             mask = torch.from_numpy(np.arange(sizes.max()) < sizes[:, None]).to(units.device)
-            padded = _padded(units.flip(0) if backwards else units, mask)
+            padded = pad_rows(units.flip(0) if backwards else units, mask)
             hidden = lstm(padded.transpose(0, 1))[0].transpose(0, 1)[mask]
             outputs.append(hidden.flip(0) if backwards else hidden)
         return torch.cat(outputs, dim=1)
@@ -192,8 +181,8 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
     def __init__(self, config: TLNNConfig) -> None:
         super().__init__(config)
         self.tlnn = TLNNModel(config)
-        self.crfs = nn.ModuleList(CRF(*legal_transitions(group)) for group in self.config.type_groups)
-        self.tag_counts = [len(crf.transitions) for crf in self.crfs]
+        crfs = [CRF(*legal_transitions(group)) for group in config.type_groups]
+        self.crfs, self.tag_counts = nn.ModuleList(crfs), [len(crf.transitions) for crf in crfs]
         self.classifier = nn.Linear(2 * config.hidden_size, sum(self.tag_counts))
         self.post_init()
 
@@ -229,30 +218,38 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         logits = self._logits(batch)
         loss, tags = None if labels is None else self._loss(logits, batch, labels), None
         if not self.training:
-            paths = [crf.decode(chain, batch.lengths) for crf, chain in self._chains(logits)]
-            tags = _padded(torch.stack(paths, dim=1), batch.mask, IGNORED).squeeze(2)
-        return TLNNOutput(loss=loss, logits=_padded(logits, batch.mask), tags=tags)
+            paths = [self._confident_tags(crf, chain, batch.lengths) for crf, chain in self._chains(logits)]
+            tags = batch.padded(torch.stack(paths, dim=1), IGNORED).squeeze(2)
+        return TLNNOutput(loss=loss, logits=batch.padded(logits), tags=tags)
 
-    def _logits(self, batch: Embedded) -> Tensor:
+    def _logits(self, batch: FlatBatch) -> Tensor:
         return self.classifier(self.tlnn.dropout(self.tlnn.encode(batch)))
 
     def _chains(self, logits: Tensor) -> Iterator[tuple[CRF, Tensor]]:
-        return zip(self.crfs, logits.split(self.tag_counts, dim=1), strict=True)
+        return zip(cast(Iterable[CRF], self.crfs), logits.split(self.tag_counts, dim=1), strict=True)
 
-    def _loss(self, logits: Tensor, batch: Embedded, labels: Tensor) -> Tensor:
+    def _confident_tags(self, crf: CRF, emissions: Tensor, lengths: np.ndarray) -> Tensor:
+        tags = crf.decode(emissions, lengths)
+        if self.config.min_score:
+            spans = decode_spans(tags.cpu().numpy())
+            weak = spans[crf.span_probabilities(emissions, lengths, tags, spans).cpu().numpy() < self.config.min_score]
+            tags[ranges(weak[:, 0], weak[:, 1] - weak[:, 0])] = 0
+        return tags
+
+    def _loss(self, logits: Tensor, batch: FlatBatch, labels: Tensor) -> Tensor:
         tags = (labels[:, :, None] if labels.dim() == 2 else labels)[batch.mask].unbind(1)
         if len(tags) != len(self.crfs):
             raise ValueError(f"labels need a last dimension of {len(self.crfs)}, a tag for each group of types")
         losses = [crf(chain, batch.lengths, own) for (crf, chain), own in zip(self._chains(logits), tags, strict=True)]
         return torch.stack(losses).sum() / len(batch.lengths)
 
-    def _perturbed(self, batch: Embedded, labels: Tensor) -> Embedded:
+    def _perturbed(self, batch: FlatBatch, labels: Tensor) -> FlatBatch:
         """The batch with its vectors moved a little, in the direction that raises the loss the most."""
         probes = [vectors.detach().requires_grad_() for vectors in batch.vectors]
         loss = self._loss(self._logits(batch._replace(vectors=probes)), batch, labels)
         distance = self.config.adversarial_noise * len(batch.lengths) ** 0.5
         gradients = torch.autograd.grad(loss, probes, materialize_grads=True)
-        moves = (distance * nn.functional.normalize(gradient, dim=(0, 1), eps=1e-6) for gradient in gradients)
+        moves = (gradient * (distance / gradient.norm().clamp(min=1e-6)) for gradient in gradients)
         return batch._replace(vectors=[vectors + move for vectors, move in zip(batch.vectors, moves, strict=True)])
 
     @torch.no_grad()
@@ -264,7 +261,7 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         sense_features: Tensor | None = None,
         feature_ids: Tensor | None = None,
     ) -> list[list[tuple[int, int, str, float]]]:
-        """Each sentence's `(start, end, type, probability)`, counting units without the padding."""
+        """The `(start, end, type, probability)` of all spans on each sentence's Viterbi paths, without padding."""
         batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
         lengths, offsets = batch.lengths, bounds(batch.lengths)
         found: list[list[tuple[int, int, str, float]]] = [[] for _ in lengths]

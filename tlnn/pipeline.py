@@ -42,7 +42,8 @@ class EventDetectionPipeline(Pipeline):
     """Finds the triggers in text of any length.
 
     A text, or a row with a `text`, gives `[{"trigger", "type", "start", "end", "score"}]` in text order. A list, a
-    dataset or any other iterable gives a list of those. `score` is the probability of that span with that type.
+    dataset or any other iterable gives a list of those. `score` is the probability of that span with that type,
+    and `min_score` overrides the config's lower limit for it.
     `preprocess`, `_forward` and `postprocess` each handle a whole batch of windows.
     """
 
@@ -52,28 +53,35 @@ class EventDetectionPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return {}, {}, {}
+    def _sanitize_parameters(self, min_score: float | None = None, **_: Any) -> tuple[dict, dict, dict]:
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise ValueError(f"min_score is {min_score}; use a probability, from 0 to 1")
+        return {}, {}, {} if min_score is None else {"min_score": min_score}
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None) -> Any:
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, min_score: float | None = None) -> Any:
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self.stream([inputs], batch_size=batch_size))
-        return list(self.stream(inputs, batch_size=batch_size))
+            return next(self.stream([inputs], batch_size=batch_size, min_score=min_score))
+        return list(self.stream(inputs, batch_size=batch_size, min_score=min_score))
 
-    def stream(self, inputs: Iterable[Any], *, batch_size: int | None = None) -> Iterator[list[dict[str, Any]]]:
+    def stream(
+        self, inputs: Iterable[Any], *, batch_size: int | None = None, min_score: float | None = None
+    ) -> Iterator[list[dict[str, Any]]]:
         """Yields each input's triggers in order, holding only a few batches of inputs in memory."""
         size = (self._batch_size or DEFAULT_BATCH_SIZE) if batch_size is None else batch_size
         if size < 1:
             raise ValueError(f"batch_size is {size}; it must be at least 1")
         if self.model.training:
             self.model.eval()
+        options = self._postprocess_params | self._sanitize_parameters(min_score)[2]
         texts, length = map(_text_of, inputs), window_length(self.tokenizer.unit)
         while cut := [windows(text, length) for text in islice(texts, size * BATCHES_SORTED_TOGETHER)]:
             by_length = sorted(dict.fromkeys(window for own in cut for window in own), key=lambda one: len(one.text))
-            found = {}
+            found: dict[Window, list[dict[str, Any]]] = {}
             for start in range(0, len(by_length), size):
                 batch = by_length[start : start + size]
-                found.update(zip(batch, self.postprocess(self._forward(self.preprocess(batch))), strict=True))
+                found.update(
+                    zip(batch, self.postprocess(self._forward(self.preprocess(batch)), **options), strict=True)
+                )
             yield from (self._join([found[window] for window in own]) for own in cut)
 
     def preprocess(self, batch: list[Window]) -> dict[str, Any]:
@@ -85,8 +93,10 @@ class EventDetectionPipeline(Pipeline):
         tensors = {name: tensor.to(self.device) for name, tensor in inputs["tensors"].items()}
         return {**inputs, "spans": self.model.find_triggers(**tensors)}
 
-    def postprocess(self, outputs: dict[str, Any]) -> list[list[dict[str, Any]]]:
-        return list(map(self._triggers, outputs["windows"], outputs["offsets"], outputs["spans"]))
+    def postprocess(self, outputs: dict[str, Any], min_score: float | None = None) -> list[list[dict[str, Any]]]:
+        least = self.model.config.min_score if min_score is None else min_score
+        spans = [[span for span in own if span[3] >= least] for own in outputs["spans"]]
+        return list(map(self._triggers, outputs["windows"], outputs["offsets"], spans))
 
     @staticmethod
     def _triggers(

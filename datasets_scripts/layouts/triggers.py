@@ -58,7 +58,7 @@ def _character_rows(record: Row) -> Iterator[Row]:
     yield {"id": record.get("id"), "text": text, "events": events}
 
 
-def _token_row(name: Any, tokens: list[str], triggers: list[tuple[int, int, str, str | None]]) -> Row:
+def _token_row(name: Any, tokens: list[str], triggers: Sequence[tuple[int, int, str, str | None]]) -> Row:
     text, offsets = join_tokens(tokens)
     events = []
     for start, end, kind, word in triggers:

@@ -65,9 +65,8 @@ class TLNNOptions(TrainOptions):
     hidden_size: int = option(TLNNConfig.hidden_size, "of each direction")
     dropout: float = option(TLNNConfig.dropout, "on the vectors of units and senses, and on the output")
     gate_sharpness: float = option(TLNNConfig.gate_sharpness, "how far one sense may outweigh another; the paper has 1")
-    adversarial_noise: float = option(
-        TLNNConfig.adversarial_noise, "0 turns adversarial training off, and halves the time"
-    )
+    adversarial_noise: float = option(1.0, "0 turns adversarial training off, and nearly halves the time")
+    min_score: float = option(0.4, "the model leaves out a trigger with a lower probability")
 
 
 def _rows(options: TLNNOptions, data: str, split: str) -> list[Row]:
@@ -118,7 +117,7 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vecto
             learned.add(*learn_vectors(sentences, lexicon, seed=seed), tokenizer, options.raw_text)
         if tokenizer.unit == "character":
             characters = ["".join(sentence) for sentence in sentences]
-            names, matrix = learn_vectors(characters, size=TLNNConfig.unit_size, window=3, negatives=10, seed=seed)
+            names, matrix = learn_vectors(characters, size=100, window=3, negatives=10, seed=seed)
             learned.units = dict(zip(names, matrix, strict=True))
         vectors.units, vectors.senses = vectors.units or learned.units, vectors.senses or learned.senses
     return vectors
@@ -127,9 +126,8 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vecto
 def _model(options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], seed: int) -> TLNNForTokenClassification:
     vectors = _vectors(options, tokenizer, seed)
     vectors.extend(tokenizer)
-    settings = {
-        name: getattr(options, name) for name in ("hidden_size", "dropout", "gate_sharpness", "adversarial_noise")
-    }
+    names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
+    settings = {name: getattr(options, name) for name in names}
     settings |= VARIANTS[options.variant].config | vectors.sizes()
     config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **settings)
     set_seed(seed)
@@ -152,9 +150,9 @@ def _encode(rows: list[Row], collator: DataCollatorForTLNN, name: str) -> tuple[
     return list(map(collator.encode, pieces)), lost
 
 
-def default_epochs(units: int, has_backbone: bool) -> int:
-    """A small corpus needs many passes, and a large one few."""
-    return 5 if has_backbone else min(max(round(8e6 / max(units, 1)), 5), 30)
+def default_epochs(rows: int, has_backbone: bool) -> int:
+    """Ten, or more for a corpus so small that ten would be too few updates. A pretrained encoder needs half."""
+    return min(max(6000 // rows, 10), 60) // (2 if has_backbone else 1)
 
 
 def _optimizer(model: Any, options: TLNNOptions, args: "TrainingArguments") -> Any:
@@ -162,7 +160,7 @@ def _optimizer(model: Any, options: TLNNOptions, args: "TrainingArguments") -> A
     from transformers import Trainer
 
     encoder = set(model.tlnn.embeddings.feature.parameters())
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weight for weight in model.parameters() if weight not in encoder]},
         {
             "params": [weight for weight in model.parameters() if weight in encoder],
@@ -187,7 +185,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> None:
     training, _ = _encode(rows, collator, "train")
     validation, lost = _encode(held_out, collator, "validation") if held_out else (None, 0)
     if args.num_train_epochs <= 0:
-        args.num_train_epochs = default_epochs(sum(len(row["input_ids"]) for row in training), bool(options.backbone))
+        args.num_train_epochs = default_epochs(len(training), bool(options.backbone))
     trainer = Trainer(
         model,
         args,

@@ -43,7 +43,7 @@ def build(rows):
         torch.manual_seed(0)
         tokenizer = TLNNTokenizer.from_texts([row["text"] for row in rows], lexicon, **tokenizer_options or {})
         tiny = {"hidden_size": 16, "unit_size": 12, "sense_size": 10, "feature_size": 6}
-        quiet = {"dropout": 0.0, "unit_dropout": 0.0, "word_dropout": 0.0}
+        quiet = {"dropout": 0.0, "unit_dropout": 0.0, "match_dropout": 0.0, "word_dropout": 0.0}
         config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **(tiny | quiet | options))
         return TLNNForTokenClassification(config), DataCollatorForTLNN(tokenizer, config)
 

@@ -31,6 +31,7 @@ MIXED = [
 ]
 KINDS = {
     "lattice": {},
+    "empty lexicon": {"lexicon": []},
     "no senses": {"tokenizer_options": {"use_senses": False}},
     "plain": {"lexicon": None},
     "bigram": {"lexicon": None, "tokenizer_options": {"feature": "bigram"}},
@@ -68,7 +69,7 @@ def test_a_sentence_scores_the_same_alone_and_batched(build, kind, side):
         assert tags[mask].tolist() == alone.tags[0].tolist()
     summed = [sum(parts) for parts in zip(*(gradients(model, collator([row])) for row in MIXED), strict=True)]
     torch.testing.assert_close(gradients(model, batch), summed, rtol=1e-4, atol=1e-4)
-    assert all(gradient.any() for gradient in summed)
+    assert kind == "empty lexicon" or all(gradient.any() for gradient in summed)
 
 
 def test_senses_of_characters_and_of_words_reach_both_directions(build):
@@ -83,6 +84,21 @@ def test_senses_of_characters_and_of_words_reach_both_directions(build):
         forwards, backwards = (hidden() != before).view(6, 2, -1).any(2).T.tolist()
         assert forwards == [position >= first for position in range(6)]
         assert backwards == [position <= last for position in range(6)]
+
+
+def test_adversarial_noise_raises_the_training_loss_only(build, rows):
+    (plain, collator), (noisy, _) = build(), build(adversarial_noise=0.1)
+    batch = collator(rows[:8])
+    assert noisy(**batch).loss > plain(**batch).loss + 0.01
+    assert noisy.eval()(**batch).loss == plain(**batch).loss
+
+
+@pytest.mark.parametrize(("setting", "left"), [("unit_dropout", {"起火"}), ("match_dropout", {"起", "火"})])
+def test_training_hides_units_with_their_senses_or_whole_words(build, setting, left):
+    model, collator = build(**{setting: 2.0})
+    inputs = collator.tokenizer("起火", return_tensors="pt")
+    edges = model.tlnn.embed(**inputs, feature_ids=None).edges
+    assert {"起火"[first : last + 1] for first, last, _ in edges} == left
 
 
 def test_an_ignored_row_adds_nothing(build):
@@ -111,7 +127,7 @@ def test_bf16_loss_of_500_characters_is_near_the_exact_one(build, weights, devic
 @pytest.mark.cuda
 @pytest.mark.parametrize("kind", KINDS)
 def test_cuda_agrees_with_the_cpu(build, kind):
-    model, collator = build(**KINDS[kind])
+    model, collator = build(**KINDS[kind], adversarial_noise=0.1)
     batch, moved = collator(MIXED), copy.deepcopy(model).cuda()
     found = gradients(moved, {name: tensor.cuda() for name, tensor in batch.items()})
     torch.testing.assert_close([one.cpu() for one in found], gradients(model, batch), rtol=1e-2, atol=1e-2)

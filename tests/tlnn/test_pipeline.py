@@ -1,3 +1,5 @@
+import statistics
+
 import pytest
 from datasets import Dataset
 from transformers import pipeline
@@ -26,6 +28,15 @@ def test_one_span_keeps_two_types(detect):
     assert all(
         list(event) == ["trigger", "type", "start", "end", "score"] and 0.5 < event["score"] <= 1 for event in found
     )
+
+
+def test_min_score_drops_the_same_triggers_from_the_pipeline_and_the_tags(detect, rows):
+    found = detect(rows)
+    least = detect.model.config.min_score = statistics.mean(event["score"] for own in found for event in own)
+    expected = [[event for event in own if event["score"] >= least] for own in found]
+    assert detect(rows) == expected != detect(rows, min_score=0) == found
+    tags = detect.model(**detect.tokenizer([row["text"] for row in rows], padding=True, return_tensors="pt")).tags
+    assert (tags > 0).sum() == sum(len(event["trigger"]) for own in expected for event in own)
 
 
 @pytest.mark.parametrize("shift", [-2, -1, 0])

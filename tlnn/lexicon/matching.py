@@ -37,7 +37,7 @@ class Matcher:
         if unit == "word":
             patterns = [f" {' '.join(split_units(word, unit)[0])} " for word in self.words]
         else:
-            patterns = fold("\0".join(self.words)).replace(" ", "").split("\0")
+            patterns = fold("\0".join(self.words)).replace(" ", "").split("\0")[: len(self.words)]
         self._automaton = AhoCorasick(patterns, store_patterns=False, implementation=Implementation.ContiguousNFA)
         self._counts = np.fromiter(map(len, entries.values()), np.int64, len(entries))
         self._starts = bounds(self._counts)

@@ -127,7 +127,7 @@ def learn_vectors(
     if not counts:
         raise ValueError(f"no word occurs {min_count} times in the raw text; give more, with spaces between words")
     ids, rng, lexicon = {word: id for id, word in enumerate(counts)}, np.random.default_rng(seed), lexicon or Lexicon()
-    senses = [lexicon[word] if lexicon.sense_count(word) > 1 else [[]] for word in counts]
+    senses: list[list[list[str]]] = [lexicon[word] if lexicon.sense_count(word) > 1 else [[]] for word in counts]
     sememes = {sememe: id for id, sememe in enumerate(dict.fromkeys(chain(*chain(*senses))))}
 
     def small(rows: int) -> np.ndarray:

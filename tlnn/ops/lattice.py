@@ -23,6 +23,16 @@ class LatticeWeights(NamedTuple):
     merge: Tensor  # [H, H]: a word's cell to its gate
 
 
+def _check(units: Tensor, senses: Tensor, lengths: np.ndarray, edges: np.ndarray, weights: LatticeWeights) -> None:
+    """The kernels check no bounds."""
+    if units.shape != (lengths.sum(), len(weights.unit)) or senses.shape[1] != len(weights.sense):
+        raise ValueError(f"units {tuple(units.shape)} or senses {tuple(senses.shape)} do not fit lengths and weights")
+    first, last, sense = edges.T
+    room = np.repeat(np.cumsum(lengths), lengths).take(first, mode="clip")
+    if ((first < 0) | (last < first) | (last >= room) | (sense < 0) | (sense >= len(senses))).any():
+        raise ValueError("an edge leaves its sentence, or names a sense that is not there")
+
+
 def lattice_lstm(
     units: Tensor,
     senses: Tensor,
@@ -48,6 +58,7 @@ def lattice_lstm(
     """
     if not len(units):
         return units.new_zeros(0, 2 * len(weights[0].merge))
+    _check(units, senses, lengths, edges, weights[0])
     plans = plan(lengths.astype(np.int64), *edges.astype(np.int64).T)
     precision = torch.promote_types(units.dtype, torch.float32)  # half precision drifts over a long sentence
     inputs = [tensor.to(precision) for tensor in (units, senses)]

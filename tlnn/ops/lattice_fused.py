@@ -69,8 +69,8 @@ class _Direction:
         """The gradients of `arrays`."""
         x, plan, tape, size = self.x, self.plan, self.tape, len(self.x.merge)
         summed = x.inputs, x.senses, tape.hidden, tape.cell, tape.projected, tape.arc_cell, tape.arc_gate
-        by_edge = _empty(_widest_step(plan)[1], size), _empty(len(plan.senses), size)
-        d = kernels.Gradients(*(_filled(*array.shape) for array in summed), *by_edge)
+        by_edge = [_empty(_widest_step(plan)[1], size), _empty(len(plan.senses), size)]
+        d = kernels.Gradients._make([_filled(*array.shape) for array in summed] + by_edge)
         d.hidden[:-1] = gradient[plan.units]
         kernels.backward(kernels.Operands(x.inputs, x.senses, *map(_transposed, x[2:])), plan, tape, self.sharpness, d)
 

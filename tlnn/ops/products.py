@@ -31,8 +31,8 @@ def _tile(height: int, transposed: bool = False) -> Any:
             with cgutils.for_range_slice(builder, *cgutils.unpack_tuple(builder, depths), k.type(1)) as (depth, _):
                 weights = builder.load(address_of(context, builder, right, right_value, depth, k), align=4)
                 for row, total in zip(rows, sums, strict=True):
-                    place = (builder.add(left_row, row), depth)[:: -1 if transposed else 1]
-                    factor = builder.load(address_of(context, builder, left, left_value, *place, item=ir.FloatType()))
+                    i, j = (depth, builder.add(left_row, row)) if transposed else (builder.add(left_row, row), depth)
+                    factor = builder.load(address_of(context, builder, left, left_value, i, j, item=ir.FloatType()))
                     product = builder.fmul(broadcast(builder, factor), weights, flags=FUSE)
                     builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
             for row, total in zip(rows, sums, strict=True):

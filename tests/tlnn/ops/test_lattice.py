@@ -130,6 +130,15 @@ def test_a_wide_batch_on_two_threads_matches_the_oracle(monkeypatch):
     check(wide_batch(), 80, 1.0, fused=True)
 
 
+@pytest.mark.parametrize("edge", [(-1, 0, 0), (1, 0, 0), (1, 2, 0), (3, 3, 0), (0, 0, SENSES)])
+def test_an_edge_out_of_bounds_is_refused(edge):
+    weights = LatticeWeights(*map(torch.zeros, [(UNIT, 5), 5, (SENSE, 3), 3, (1, 6), (1, 1), (1, 1)]))
+    with pytest.raises(ValueError, match="an edge leaves"):
+        lattice_lstm(
+            torch.zeros(3, UNIT), torch.zeros(SENSES, SENSE), np.array([2, 1]), np.array([edge]), [weights] * 2
+        )
+
+
 @pytest.mark.cuda
 def test_cuda_matches_the_oracle():
     check(wide_batch(), 80, 1.0, fused=None, device="cuda")
