@@ -22,7 +22,7 @@ DATA = "--train roc-mcnc --chains roc-mcnc --validation roc-mcnc"
 BLANK = f"--train {FOLDER}/blank.train.jsonl --validation {FOLDER}/blank.validation.jsonl --no-fresh-questions"
 FEW_QUESTIONS = 8000
 FEW = f"--train {FOLDER}/few.jsonl --graph {FOLDER}/graph --validation roc-mcnc --no-fresh-questions"
-FEW += " --num-train-epochs 3 --per-device-train-batch-size 64 --learning-rate 2e-4"
+FEW += " --num-train-epochs 2 --dropout 0.1"
 ENCODERS = {
     "backbone": "--graph-mode none",
     "retrieval": "--graph-mode retrieve",

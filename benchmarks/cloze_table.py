@@ -23,6 +23,5 @@ for first, second in [
     ("few-graphbert", "few-lambda-0"),
     ("few-retrieval", "few-backbone"),
 ]:
-    print(
-        f"| {first} - {second} | {' | '.join(with_interval(scores[first][part] - scores[second][part]) for part in PARTS)} |"
-    )
+    differences = (with_interval(scores[first][part] - scores[second][part]) for part in PARTS)
+    print(f"| {first} - {second} | {' | '.join(differences)} |")

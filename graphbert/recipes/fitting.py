@@ -1,6 +1,8 @@
 """What every recipe does around the stock `Trainer`."""
 
+import ctypes
 import json
+import platform
 import shutil
 import sys
 from contextlib import redirect_stdout
@@ -13,6 +15,8 @@ from datasets_scripts.output import require_free_folder
 
 if TYPE_CHECKING:
     from transformers import Trainer, TrainingArguments
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def has_fast_bf16() -> bool:
@@ -33,6 +37,14 @@ def hardware_defaults() -> dict[str, Any]:
         "save_total_limit": 1,
         "load_best_model_at_end": True,
     }
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each step's activations to the kernel: faulting them in again costs a tenth of it."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_MAX, 0)
+        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def check_output_dir(args: "TrainingArguments") -> None:

@@ -12,7 +12,7 @@ from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, Grap
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table
 from ..tasks import load_config, load_pipeline
 from . import Recipe, option
-from .fitting import check_output_dir, fit
+from .fitting import check_output_dir, fit, keep_freed_memory
 from .next_event import (
     DEFAULTS,
     TrainingData,
@@ -37,7 +37,7 @@ class GraphBertOptions(VectorOptions):
     graph_loss_weight: float = option(GraphBertConfig.graph_loss_weight, "lambda")
     aggregator_layer: int | None = option(None, "default: 7/12 of the backbone's depth")
     merger_layer: int | None = option(None, "default: 10/12 of the backbone's depth")
-    dropout: float | None = option(None, "in the backbone (default: its own)")
+    dropout: float = option(0.0, "in the backbone; worth setting to 0.1 for several epochs on little data")
 
 
 def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[PreTrainedModel, GraphBertProcessor]:
@@ -90,7 +90,9 @@ def train(options: GraphBertOptions, args: "TrainingArguments") -> None:
     check_output_dir(args)
     set_seed(args.seed)
     data = load_training_data(options)
-    fit(build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET))
+    trainer = build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET)
+    keep_freed_memory()
+    fit(trainer)
 
 
 RECIPES = {
@@ -99,8 +101,8 @@ RECIPES = {
         train,
         DEFAULTS
         | {
-            "learning_rate": 3e-4,
-            "per_device_train_batch_size": 128,
+            "learning_rate": 2e-4,
+            "per_device_train_batch_size": 64,
             "per_device_eval_batch_size": 64,
             "weight_decay": 0.01,
         },
