@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 from itertools import islice
@@ -85,9 +86,22 @@ def load_word_vectors(
 
     if not path.is_dir() and not spacy.util.is_package(str(source)):
         raise DataError(f"{source}: a Python module, but no spaCy model; try en_core_web_md")
-    vocabulary = spacy.load(str(source), exclude=["tok2vec", "tagger", "parser", "senter", "ner", "lemmatizer"]).vocab
-    table = vocabulary.vectors
-    rows = {word: row for key, row in table.key2row.items() if (word := vocabulary.strings[key]) in keep}
+    model = spacy.load(str(source), exclude=["tok2vec", "tagger", "parser", "senter", "ner", "lemmatizer"])
+    table = model.vocab.vectors
+    rows = {model.vocab.strings[key]: row for key, row in table.key2row.items()}
     if not rows:
         raise DataError(f"{source}: this spaCy model has no table of word vectors; use an md or lg model")
-    return WordVectors.from_words(list(rows), torch.as_tensor(table.data)[list(rows.values())])
+    words = [word for word in _likely_commonest(rows, [*sorted(model.Defaults.stop_words), *needed]) if word in keep]
+    return WordVectors.from_words(words, torch.as_tensor(table.data)[[rows[word] for word in words]])
+
+
+def _likely_commonest(words: Collection[str], first: Sequence[str]) -> list[str]:
+    """One spelling of each word. spaCy's tables are in no order, so after `first` come short words of many casings."""
+    places = {word: place for place, word in enumerate(dict.fromkeys(first))}
+    casings = Counter(word.lower() for word in words)
+    spellings = {lower: lower if lower in words else word for word in words for lower in [word.lower()]}
+    order = sorted(
+        spellings,
+        key=lambda word: (places.get(word, len(places)), not word.isalpha(), -min(casings[word], 3), len(word)),
+    )
+    return [spellings[word] for word in order]

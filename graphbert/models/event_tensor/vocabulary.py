@@ -20,7 +20,7 @@ SPECIAL_LENGTH = 0.1
 
 # As shares of the vocabulary: a word's neighbours, and the frequency rank at which its length is one half.
 NEIGHBOUR_SHARE, HALF_LENGTH_SHARE = 0.001, 0.01
-MAX_NEIGHBOURS, NEIGHBOUR_POOL = 30, 20_000
+MAX_NEIGHBOURS, MAX_HALF_LENGTH_RANK, NEIGHBOUR_POOL = 30, 350, 20_000
 OWN_WEIGHT = 0.2
 # Taking away more than the mean also keeps vague events from being near everything.
 CENTRING = 1.5
@@ -99,7 +99,7 @@ class WordVectors:
         vectors = functional.normalize(vectors - vectors[whole].mean(0), dim=-1)
         vectors = _smoothed(vectors, vectors[whole][:NEIGHBOUR_POOL])
 
-        half_length_rank = HALF_LENGTH_SHARE * len(self.words)
+        half_length_rank = min(HALF_LENGTH_SHARE * len(self.words), MAX_HALF_LENGTH_RANK)
         frequencies = functional.normalize(whole / (ranks + half_length_rank), p=1, dim=0)
         vectors -= CENTRING * frequencies @ vectors
         variances, directions = torch.linalg.eigh((vectors.T * frequencies) @ vectors)

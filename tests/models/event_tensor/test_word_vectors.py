@@ -48,11 +48,11 @@ def test_a_spacy_model(tmp_path):
     model.to_disk(tmp_path / "bare")
     with pytest.raises(DataError, match="no table of word vectors"):
         load_word_vectors(tmp_path / "bare")
-    for word, row in (("Soup", [1.0, 2.0]), ("eat", [3.0, 4.0])):
-        model.vocab.set_vector(word, torch.tensor(row).numpy())
+    for row, word in enumerate(["4x4", "aardvark", "Soup", "Eat", "eat", "zebra", "the"]):
+        model.vocab.set_vector(word, torch.tensor([row, 1.0]).numpy())
     model.to_disk(tmp_path / "full")
-    vectors = load_word_vectors(tmp_path / "full")
-    assert (vectors.words, vectors.vectors.tolist()) == (["soup", "eat"], [[1, 2], [3, 4]])
+    vectors = load_word_vectors(tmp_path / "full", ["zebra"], max_words=4)
+    assert (vectors.words, vectors.vectors[:, 0].tolist()) == (["the", "zebra", "eat", "soup"], [6, 5, 4, 2])
     with pytest.raises(DataError, match="no spaCy model"):
         load_word_vectors("json")
 
