@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element
 
 from ..files import Row, Source
 from . import Layout
+from .triggers import CJK
 
-# Pretty-printing put whitespace inside sentences. Only a single space between Latin letters or digits is the author's.
-_LAYOUT_SPACE = re.compile(r"(?<![A-Za-z0-9])\s+|\s+(?![A-Za-z0-9])|\s{2,}|[^\S ]")
+# Pretty-printing put whitespace inside sentences. Only a single space between other scripts' words is the author's.
+_LAYOUT_SPACE = re.compile(rf"(?<![^\W{CJK}])\s+|\s+(?![^\W{CJK}])|\s{{2,}}|[^\S ]")
 
 
 def parse_cec(source: Source) -> Element:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ..files import Row, Source
 from . import Layout
+from .triggers import is_chinese
 
 Rows = Iterator[tuple[int | str, Row]]
 _JIEBA_ENTRY = re.compile(r"(\S*[^\s -~]\S*)[ \t]+\d+([ \t]+[A-Za-z]+)?")  # word, frequency, part of speech
@@ -33,22 +34,24 @@ def _read_senses(source: Source) -> Rows:
         yield number, {"word": word, "senses": senses}
 
 
-def _is_word_pairs(source: Source) -> bool:
-    # The published file's first word is empty, and each line of sememes ends with a space.
-    lines = source.head.split("\n")[:21]
-    ends = [line.endswith(" ") for line in lines[:-1]]
-    alternates = len(ends) > 1 and ends[0] != ends[1] and ends[2:] == ends[:-2]
-    return alternates or source.path.name.lower().removesuffix(".gz") == "hownet.txt"
+def _sememe_lines(source: Source) -> int | None:
+    """Whether the even (0) or the odd (1) lines with text hold sememes; None if the file does not look like that."""
+    lines = [line for line in source.head.split("\n")[:400] if line.strip()]
+    for has_space in (lambda line: " " in line.strip()), (lambda line: line.endswith(" ")):
+        even, odd = (sum(map(has_space, lines[parity::2])) for parity in (0, 1))
+        if max(even, odd) > max(1, len(lines) / 6, 10 * min(even, odd)) and is_chinese(lines):
+            return int(odd > even)
+    return 1 if source.path.name.lower().removesuffix(".gz") == "hownet.txt" else None
 
 
 def _read_word_pairs(source: Source) -> Rows:
-    lines = source.lines()
+    lines = _split_lines(source)
+    if _sememe_lines(source) == 0:
+        next(lines)  # the published file's first word is empty
     for number, word in lines:
-        sememes = next(lines, (0, None))[1]
-        if word.strip() and not (sememes or "").strip():
-            raise source.error(number, f"{word!r:.40} has no line of sememes after it; add one, or use --format words")
-        if sememes and word.strip():
-            yield number, {"word": word, "senses": [sememes.split()]}
+        if not (sememes := next(lines, (0, []))[1]):
+            raise source.error(number, f"{word[0]!r:.40} has no line of sememes after it; is the file cut short?")
+        yield number, {"word": " ".join(word), "senses": [sememes]}
 
 
 def _read_sense_map(source: Source) -> Rows:
@@ -73,6 +76,6 @@ LAYOUTS = [
     Layout("lexicon", "lexicon", lambda source: source.has_fields("word")),
     Layout("hownet-senses", "lexicon", _first_lines_match(r"\S+\s+\d+\s+\d+\s+[^\s\d.-].*"), _read_senses),
     Layout("sense-map", "lexicon", _first_lines_match(r"(\S+)(\s+\1(#\S+)?)+"), _read_sense_map),
-    Layout("hownet-words", "lexicon", _is_word_pairs, _read_word_pairs, priority=-1),
+    Layout("hownet-words", "lexicon", lambda source: _sememe_lines(source) is not None, _read_word_pairs, priority=-1),
     Layout("words", "lexicon", _is_word_list, _read_words, priority=-6),
 ]

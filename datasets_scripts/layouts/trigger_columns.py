@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..files import Row, Source
 from . import Layout
-from .triggers import CJK, join_tokens
+from .triggers import is_chinese, join_tokens
 
 _TAG = re.compile(r"([BIMESLU])(?:[-_](.+))?")
 _COLUMNS = re.compile(r"\S*[ \t]+(\S+[ \t]+){0,3}(O|EVENT|[BIMESLU]([-_].+)?)")
@@ -55,7 +55,7 @@ def _spans(source: Source, lines: list[Line]) -> list[list]:
 
 
 def _read(source: Source) -> Iterator[tuple[int | str, Row]]:
-    spaced = not CJK.search(source.head)
+    spaced = not is_chinese(re.findall(r"^\S+", source.head, re.MULTILINE))
     document, count = source.path.name.split(".")[0], 0
     for is_sentence, group in groupby(
         source.lines(), lambda item: bool(item[1].strip()) and not _HEADING.match(item[1])

@@ -8,14 +8,19 @@ from typing import Any
 from ..files import DataError, Row, Source
 from . import Layout
 
-CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _LATIN = re.compile("[A-Za-z]{2}")
+
+
+def is_chinese(tokens: Sequence[str]) -> bool:
+    """Whether a fifth of the tokens or more hold Chinese or Japanese characters."""
+    return 5 * sum(bool(re.search(f"[{CJK}]", token)) for token in tokens) >= len(tokens)
 
 
 def join_tokens(tokens: Sequence[str], spaced: bool | None = None) -> tuple[str, list[tuple[int, int]]]:
     """A text, and each token's offsets in it. Chinese gets no spaces, except between two Latin words."""
     if spaced is None:
-        spaced = not CJK.search("".join(tokens))
+        spaced = not is_chinese(tokens)
     pieces, offsets, end = [], [], 0
     for index, token in enumerate(tokens):
         gap = index > 0 and (spaced or bool(_LATIN.match(token) and _LATIN.fullmatch(tokens[index - 1][-2:])))

@@ -31,6 +31,13 @@ def test_sources_combine_in_any_order(files, order):
     assert senses_of(rows) == {**COMBINED, "新词": [[]]}
 
 
+@pytest.mark.parametrize(
+    "content", [WORDS.replace(" \n", "\n"), WORDS.replace("\n", " \n") + "\n\n", WORDS.split("\n", 2)[2]]
+)
+def test_an_edited_file_of_word_pairs_reads_the_same(files, content):
+    assert senses_of(load(files(content)[0])) == {"打": [["军", "攻打", "买"]], "工厂": [["设施", "制造"]]}
+
+
 def test_a_word_list_may_hold_phrases_frequencies_and_sememes(files):
     rows = hownet.load_lexicon(files("step down\n\n 云计算 5 n\nboeing 737\n走水\t着火\t流 水\n"))
     assert senses_of(rows) == {"step down": [[]], "云计算": [[]], "boeing 737": [[]], "走水": [["着火"], ["流", "水"]]}
