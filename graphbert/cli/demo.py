@@ -30,7 +30,7 @@ QUESTIONS = [
         "candidates": ["X board plane", "X plant tree", "X leave tip", "X fail exam"],
     },
 ]
-OPEN_CONTEXT = ["X feel dizzy", "X phone doctor", "X hurry to clinic"]
+OPEN_CONTEXT = ["X feel dizzy", "X call nurse", "X drive to hospital"]
 NEW_SENTENCE = "一家书店今晨起火，店员救出了一名受伤的顾客。"
 TOY_STEPS = 60
 

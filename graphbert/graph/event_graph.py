@@ -149,7 +149,8 @@ class EventGraph:
         """The graph of all these graphs' chains together. Synonyms folded in any of them apply to all."""
         if any(other.key != self.key for other in others):
             raise DataError("these graphs have different node keys; count them with the same --key")
-        return self._combined([self, *others], combine_synonyms(graph.synonyms for graph in [self, *others]))
+        graphs: list[EventGraph] = [self, *others]
+        return self._combined(graphs, combine_synonyms(graph.synonyms for graph in graphs))
 
     def fold(self, synonyms: Mapping[str, str | Sequence[str]]) -> Self:
         """Join synonymous predicates: `{"purchase": "buy"}` or `{"buy": ["purchase", "acquire"]}`.
