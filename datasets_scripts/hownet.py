@@ -4,12 +4,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 
 import datasets
 from datasets import Dataset, DownloadManager, Features, List, Value
 
-from .builder import RowBuilder
+from .builder import FilesConfig, RowBuilder
 from .files import DataError, Row
 from .loading import find_files
 from .output import write_rows
@@ -62,12 +63,20 @@ def _export_openhownet(manager: DownloadManager, split: str | None) -> list[Path
     return [path]
 
 
+@dataclass
+class HowNetConfig(FilesConfig):
+    """`utf8_files` are read as UTF-8 whatever the `encoding`, so that the public files combine with a user's own."""
+
+    utf8_files: tuple[str, ...] = ()
+
+
 class HowNet(RowBuilder):
     """A lexicon, `{word, senses: [[sememe]], names}`. `names` are the senses' keys in a vector file, if it has any.
 
     Files combine: a word takes its senses from the first file that tells the most of them apart.
     """
 
+    BUILDER_CONFIG_CLASS = HowNetConfig
     kind = "lexicon"
     row_features = Features(
         {"word": Value("string"), "senses": List(List(Value("string"))), "names": List(Value("string"))}
@@ -83,9 +92,13 @@ class HowNet(RowBuilder):
         senses = [[sememe.replace(" ", "_") for sememe in sense] for sense in senses]
         return {"word": word.strip(), "senses": senses, "names": row.get("names") or None}
 
+    def _file_rows(self, file: str) -> Iterator[Row]:
+        reader = HowNet() if file in self.config.utf8_files else self
+        return RowBuilder.rows(reader, [file])
+
     def rows(self, files: list[str]) -> Iterator[Row]:
         merged: dict[str, Row] = {}
-        for row in super().rows(files):
+        for row in (row for file in files for row in self._file_rows(file)):
             if (known := merged.setdefault(row["word"], row)) is row:
                 continue
             kept, other = sorted([known, row], key=lambda one: (-len(one["senses"]), not any(one["senses"])))
@@ -98,10 +111,12 @@ class HowNet(RowBuilder):
 def load_lexicon(sources: Sequence[str | os.PathLike[str]] = ("hownet",), encoding: str = "utf-8") -> Dataset:
     """The combined lexicon of files, folders, "hownet" (the public files) and "openhownet"."""
     files: list[Path] = []
+    public: list[Path] = []
     for source in map(Path, sources):
         # A folder with the public files holds others too, which are no lexicons.
         copies = [copy for name in PUBLIC_FILES if (copy := _copy_in(source, name))]
-        if not copies and str(source) == "hownet":
-            copies = list(map(fetch, PUBLIC_FILES))
+        if not copies and str(source) in HowNet.corpora and not source.is_file():
+            copies = HowNet.corpora[str(source)](DownloadManager(), None)
+        public += copies
         files += copies or find_files(source, "lexicon", encoding=encoding)[1]
-    return HowNet.from_files(files, encoding=encoding)
+    return HowNet.from_files(files, encoding=encoding, utf8_files=tuple(str(file.absolute()) for file in public))

@@ -10,6 +10,7 @@ from transformers import Trainer, TrainingArguments, pipeline
 import tlnn
 from datasets_scripts import load
 from datasets_scripts.hownet import load_lexicon
+from tlnn.data_collator import vary_endings
 
 train_data, validation_data, output_dir, *lexicons = sys.argv[1:]
 train = load(train_data, "triggers", split="train").to_list()
@@ -26,7 +27,7 @@ trainer = Trainer(
     ),
     data_collator=collator,
     processing_class=tokenizer,
-    train_dataset=[collator.encode(row) for row in train],
+    train_dataset=[collator.encode(row) for row in vary_endings(train)],
 )
 trainer.train()
 trainer.save_model()

@@ -15,6 +15,7 @@ from .tokenization_tlnn import TLNNTokenizer
 from .units import unit_offsets
 
 _SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s")
+_CLOSING_MARKS = "。！？；.!?; \n"
 
 
 @dataclass
@@ -70,3 +71,10 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int) -> Iterator[M
             events = [{"start": first, "end": stop, "type": kind} for first, stop, kind in own]
             yield {"text": text[start:end], "events": events}
             start = end
+
+
+def vary_endings(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    """Takes the closing punctuation off every other row. Or a model learns that no text ends with a trigger."""
+    for index, row in enumerate(rows):
+        end = max([len(row["text"].rstrip(_CLOSING_MARKS)), *(event["end"] for event in row["events"] or ())])
+        yield {**row, "text": row["text"][:end]} if index % 2 else row

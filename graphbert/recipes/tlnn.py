@@ -13,7 +13,7 @@ from datasets_scripts.event_detection import labelled_rows
 from datasets_scripts.files import Row, Source
 from datasets_scripts.word_vectors import read_word_vectors
 from tlnn import DataCollatorForTLNN, Lexicon, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
-from tlnn.data_collator import split_long_rows
+from tlnn.data_collator import split_long_rows, vary_endings
 from tlnn.lexicon.vectors import Vectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.units import natural_unit, window_length
@@ -139,7 +139,7 @@ def _model(options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], seed
     return model
 
 
-def _encode(rows: list[Row], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
+def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
     """The encoded rows, and how many of their triggers the model cannot express."""
     pieces = list(split_long_rows(rows, window_length(collator.tokenizer.unit)))
     lost = sum(len(collator.inexpressible(piece)) for piece in pieces)
@@ -182,7 +182,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> None:
     tokenizer = _tokenizer(options, [row["text"] for row in rows])
     model = _model(options, tokenizer, rows, args.seed).to(args.device)
     collator = DataCollatorForTLNN(tokenizer, model.config)
-    training, _ = _encode(rows, collator, "train")
+    training, _ = _encode(list(vary_endings(rows)), collator, "train")
     validation, lost = _encode(held_out, collator, "validation") if held_out else (None, 0)
     if args.num_train_epochs <= 0:
         args.num_train_epochs = default_epochs(len(training), bool(options.backbone))

@@ -1,5 +1,7 @@
 import json
 import random
+import runpy
+from pathlib import Path
 
 import pytest
 from transformers import AutoConfig, AutoTokenizer
@@ -97,6 +99,13 @@ def test_english_is_tagged_by_words_with_no_download(cli, tmp_path):
     (tmp_path / "news.txt").write_text("Kim stepped  down today")
     events = json.loads(cli("predict", tmp_path / "model", tmp_path / "news.txt"))["events"]
     assert [(event["trigger"], event["type"]) for event in events] == [("stepped  down", "End")]
+
+
+def test_the_example_script(folder, tmp_path, monkeypatch, capsys):
+    files = [folder / "train.jsonl", folder / "validation.jsonl", tmp_path, folder / "senses.txt"]
+    monkeypatch.setattr("sys.argv", ["train_tlnn.py", *map(str, files)])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "train_tlnn.py"))
+    assert "'trigger': '起火', 'type': '火灾', 'start': 4, 'end': 6" in capsys.readouterr().out
 
 
 def test_training_without_a_trigger_is_refused(cli, write_jsonl, tmp_path):

@@ -64,6 +64,8 @@ def test_the_public_files_are_fetched_by_default(served, monkeypatch):
         (folder / name).parent.mkdir(parents=True)
         (folder / name).write_text(content, encoding="utf-8")
     assert senses_of(hownet.load_lexicon()) == senses_of(load("hownet")) == COMBINED
+    (folder / "own.txt").write_text("新词\n", encoding="gbk")
+    assert senses_of(hownet.load_lexicon(["hownet", folder / "own.txt"], "gbk")) == {**COMBINED, "新词": [[]]}
 
 
 def test_openhownet_senses_are_ordered_and_merged(monkeypatch):

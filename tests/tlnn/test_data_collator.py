@@ -1,5 +1,5 @@
 from tlnn import DataCollatorForTLNN, TLNNConfig, TLNNTokenizer, group_types
-from tlnn.data_collator import split_long_rows
+from tlnn.data_collator import split_long_rows, vary_endings
 
 
 def row(text, *triggers):
@@ -25,3 +25,8 @@ def test_long_rows_are_cut_at_sentence_ends_and_never_in_a_trigger():
     text = "工厂起火。" + "城" * 7 + "起火" + "里" * 9
     pieces = list(split_long_rows([row(text, (2, 4, "a"), (12, 14, "a"))], 8))
     assert pieces == [row("工厂起火。", (2, 4, "a")), row("城" * 7 + "起火", (7, 9, "a")), row("里" * 8), row("里")]
+
+
+def test_every_other_row_loses_its_full_stop_unless_a_trigger_holds_it():
+    rows = [row("起火。"), row("起火。", (0, 2, "a")), row("Out!"), row("Out! ", (0, 4, "a"))]
+    assert [varied["text"] for varied in vary_endings(rows)] == ["起火。", "起火", "Out!", "Out!"]
