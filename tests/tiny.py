@@ -13,6 +13,7 @@ from graphbert import (
     EnsembleForMultipleChoice,
     EnsembleProcessor,
     EventGraph,
+    EventTensorForMultipleChoice,
     GraphBertConfig,
     GraphBertForMultipleChoice,
     GraphBertProcessor,
@@ -131,6 +132,10 @@ def slot_model(method, **options):
 
 
 def next_event_model(name):
+    if name == "event-tensor":
+        from tests.tiny_tensors import tensor_model  # which imports this module
+
+        return tensor_model(EventTensorForMultipleChoice, freeze_word_vectors=False)
     if name == "ensemble":
         models, processors = zip(*map(next_event_model, ["graphbert", "sgnn", "pmi"]), strict=True)
         return EnsembleForMultipleChoice.from_members(models, [1.0, 0.5, 2.0]), EnsembleProcessor(processors)

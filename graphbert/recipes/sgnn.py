@@ -111,6 +111,7 @@ NETWORK_DEFAULTS = DEFAULTS | {
     "per_device_train_batch_size": 256,
     "per_device_eval_batch_size": 256,
 }
+PAIR_NETWORK_DEFAULTS = NETWORK_DEFAULTS | {"learning_rate": 7e-4}
 # Nothing is fitted by gradient, and bf16 would only blur the scores.
 UNTRAINED_DEFAULTS = NETWORK_DEFAULTS | {"bf16": False}
 
@@ -118,8 +119,8 @@ RECIPES = {
     method: Recipe(options, partial(train, method), defaults)
     for method, options, defaults in [
         ("sgnn", SGNNOptions, NETWORK_DEFAULTS),
-        ("eventcomp", NetworkOptions, NETWORK_DEFAULTS),
-        ("pairlstm", NetworkOptions, NETWORK_DEFAULTS),
+        ("eventcomp", NetworkOptions, PAIR_NETWORK_DEFAULTS),
+        ("pairlstm", NetworkOptions, PAIR_NETWORK_DEFAULTS),
         ("pmi", NextEventOptions, UNTRAINED_DEFAULTS),
         ("bigram", BigramOptions, UNTRAINED_DEFAULTS),
         ("word2vec", VectorOptions, UNTRAINED_DEFAULTS),

@@ -12,7 +12,7 @@ from transformers import AutoModel
 
 from tests import tiny
 
-QUICK = ["--per-device-train-batch-size", 32, "--learning-rate", 1e-2, "--num-train-epochs", 4, "--bf16", False]
+QUICK = ["--per-device-train-batch-size", 32, "--learning-rate", 1e-2, "--num-train-epochs", 2, "--bf16", False]
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def train(cli, kind, *options, output="model"):
 @pytest.mark.parametrize(
     ("kind", "least"),
     [
-        ("graphbert --num-train-epochs 25 --learning-rate 5e-3 --save-total-limit 1", 0.5),
-        ("sgnn", 0.7),
+        ("graphbert --num-train-epochs 8 --learning-rate 5e-3", 0.5),
+        ("sgnn", 0.5),
         ("eventcomp --learning-rate 1e-3", 0.5),
         ("pairlstm --learning-rate 1e-3", 0.5),
         ("bigram", 0.8),

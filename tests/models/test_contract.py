@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoModelForMultipleChoice, AutoProcessor, T
 from graphbert import ClozeMetric, DataCollatorForNextEvent, DataError, compute_cloze_metrics
 from tests import tiny
 
-TRAINED = ["graphbert", "graphbert-joint", "graphbert-retrieve", "sgnn", "eventcomp", "pairlstm"]
+TRAINED = ["graphbert", "graphbert-joint", "graphbert-retrieve", "sgnn", "eventcomp", "pairlstm", "event-tensor"]
 EVERY = [*TRAINED, "pmi", "bigram", "word2vec", "ensemble"]
 QUESTIONS = tiny.random_questions([(1, 2), (4, 5), (7, 3), (2, 6), (3, 3), (5, 4), (8, 2), (2, 5)])
 

@@ -14,6 +14,8 @@ from .counts import PairCounts
 
 # Pair scores lie between 0 and 1; this spreads their mean over a range that a margin or a softmax can use.
 PAIR_SCORE_SCALE = 20.0
+# Slot vectors have unit length. Left so small, they keep the networks linear, and no pair differs from another.
+INPUT_GAIN = 4.0
 
 
 class PairNetwork(nn.Module):
@@ -23,7 +25,7 @@ class PairNetwork(nn.Module):
         super().__init__()
         # The first layer in two halves, so that each event passes through it once and not once a pair.
         self.context, self.candidate = nn.Linear(size, 400), nn.Linear(size, 400, bias=False)
-        self.rest = nn.Sequential(nn.Tanh(), nn.Linear(400, 200), nn.Tanh(), nn.Linear(200, 1))
+        self.rest = nn.Sequential(nn.ReLU(), nn.Linear(400, 200), nn.ReLU(), nn.Linear(200, 1))
 
     def forward(self, context: torch.Tensor, candidates: torch.Tensor) -> torch.Tensor:
         logits = self.rest(self.context(context)[:, :, None] + self.candidate(candidates)[:, None])[..., 0]
@@ -64,9 +66,9 @@ class BaselineModel(BaselinePreTrainedModel):
             return BaseModelOutput(self.counts(*input_ids[..., 0].tensor_split([context_mask.shape[1]], dim=1)))
         events = self.encoder(input_ids)
         if self.config.method == "eventcomp":
-            events = self.layers(events)
+            events = self.layers(INPUT_GAIN * events)
         elif self.config.method == "pairlstm":
-            events = self._read_in_order(events, context_mask)
+            events = self._read_in_order(INPUT_GAIN * events, context_mask)
         return BaseModelOutput(events)
 
     def _read_in_order(self, events: torch.Tensor, context_mask: torch.Tensor) -> torch.Tensor:

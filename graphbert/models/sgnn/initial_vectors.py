@@ -15,6 +15,7 @@ from ...graph import EventGraph
 Vectors = dict[str, np.ndarray]
 
 WALKS_PER_NODE = 10
+FEWEST_WALKS = 20_000  # a small graph needs more from each node, or its vectors stay near their random start
 WALK_LENGTH = 40
 
 
@@ -38,7 +39,7 @@ def random_walks(graph: EventGraph, seed: int) -> list[list[str]]:
     rng, counts = np.random.default_rng(seed), graph.counts
     passed = np.append(0, counts.data.cumsum())
     first, last = passed[counts.indptr[:-1]], passed[counts.indptr[1:]]
-    walks = np.full((graph.num_nodes * WALKS_PER_NODE, WALK_LENGTH), -1, np.int32)
+    walks = np.full((max(graph.num_nodes * WALKS_PER_NODE, FEWEST_WALKS), WALK_LENGTH), -1, np.int32)
     walks[:, 0] = rng.permutation(len(walks)) % graph.num_nodes
     going = np.arange(len(walks))
     for step in range(1, WALK_LENGTH):
