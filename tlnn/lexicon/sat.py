@@ -113,7 +113,7 @@ def learn_vectors(
     negatives: int = 25,
     subsampling: float = 1e-4,
     min_count: int = 3,
-    learning_rate: float = 0.025,
+    learning_rate: float = 0.05,
     seed: int = 0,
 ) -> tuple[list[str], np.ndarray]:
     """Names and their vectors, `[names, size]`: each word's, then with a lexicon each sense of a polysemous word.
@@ -152,6 +152,7 @@ def learn_vectors(
             rates = learning_rate * np.maximum(1 - (epoch + kept / len(words)) / epochs, 1e-4)
             _epoch(tables, words[kept], lines[kept], rng.integers(1, window + 1, len(kept)), noise, negatives, rates)
 
+    tables.senses[:] -= tables.senses.mean(0)  # on little text, all vectors share one large direction
     sizes = np.diff(word_senses)
     means = np.add.reduceat(tables.senses, word_senses[:-1]) / sizes[:, None].astype(np.float32)
     names = [
