@@ -19,8 +19,11 @@ from tests.extras import require_parsers
 
 DOCS = Path(__file__).parents[1] / "docs"
 # Enough for the detector to find events, and for the other models to show that they train.
-SHORT_TRAINING = {"graphbert": ["--max-steps", 2], "tlnn": ["--max-steps", 60, "--learning-rate", 0.02, "--dropout", 0]}
-SHORT_TRAINING["tlnn"] += ["--eval-steps", 60, "--save-steps", 60, "--eval-strategy=steps", "--save-strategy=steps"]
+SHORT_TRAINING = {
+    "graphbert": ["--max-steps", 2],
+    "tlnn": ["--max-steps", 200, "--learning-rate", 0.02, "--dropout", 0],
+}
+SHORT_TRAINING["tlnn"] += ["--eval-steps", 200, "--save-steps", 200, "--eval-strategy=steps", "--save-strategy=steps"]
 PREDICTION = re.compile(r"^ *\d+\.\d%  (.+)$", re.MULTILINE)
 
 
