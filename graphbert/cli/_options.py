@@ -2,10 +2,13 @@
 
 import argparse
 import codecs
+import json
 from types import ModuleType
 from typing import Any, NoReturn
 
 from transformers import HfArgumentParser
+
+from datasets_scripts.events import Event
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,6 +29,14 @@ def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, found {text!r}")
     return int(text)
+
+
+def event_argument(text: str) -> Event:
+    """Words as they are, or an event's fields as JSON."""
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else text
+    except json.JSONDecodeError as error:
+        raise argparse.ArgumentTypeError(f"{text!r:.60} is not valid JSON ({error.msg})") from None
 
 
 def encoding_name(text: str) -> str:

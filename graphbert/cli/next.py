@@ -4,22 +4,23 @@ An event is a sentence, words such as "X order soup" (X is the protagonist), or 
 """
 
 import argparse
-import json
 import sys
 
-from datasets_scripts.events import Event, normalize_events
+from datasets_scripts.events import normalize_events
 from datasets_scripts.output import json_line
 
 from ..graph import EventGraph
 from ..tasks import load_pipeline
 from ._evidence import print_ranking
-from ._options import add_model_options, model_options, positive_integer
+from ._options import add_model_options, event_argument, model_options, positive_integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("events", nargs="+", type=_event, metavar="EVENT", help="what has happened, oldest first")
+    parser.add_argument(
+        "events", nargs="+", type=event_argument, metavar="EVENT", help="what has happened, oldest first"
+    )
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--candidate", action="append", type=_event, metavar="EVENT", help="give two or more")
+    source.add_argument("--candidate", action="append", type=event_argument, metavar="EVENT", help="give two or more")
     source.add_argument("--graph", metavar="DIR", help="take the candidates from this graph, and show its evidence")
     parser.add_argument("--model", default="starter", help="a folder, a Hub id or starter (the default)")
     parser.add_argument("--top-k", type=positive_integer, help="default: all the candidates, or 10 from a graph")
@@ -39,12 +40,3 @@ def run(args: argparse.Namespace) -> None:
         sys.stdout.writelines(map(json_line, ranking))
     else:
         print_ranking(ranking)
-
-
-def _event(text: str) -> Event:
-    if not text.lstrip().startswith("{"):
-        return text
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise argparse.ArgumentTypeError(f"{text!r:.60} is not valid JSON ({error.msg})") from None

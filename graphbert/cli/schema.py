@@ -1,18 +1,16 @@
 """Grow a schema from a seed event, or list its nearest events."""
 
 import argparse
-import json
 import sys
 from dataclasses import asdict
 
 from datasets_scripts import load
-from datasets_scripts.events import Event
 from datasets_scripts.output import json_line
 
 from ..event_search import EventSearch, bare_event
 from ..schemas import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
 from ..tasks import load_pipeline
-from ._options import add_data_options, data_options, positive_integer
+from ._options import add_data_options, data_options, event_argument, positive_integer
 
 SETTINGS = ("alpha", "beta", "gamma", "k", "max_size", "min_count", "light_verbs")
 
@@ -21,7 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an event-tensor model: a folder or a Hub id")
     parser.add_argument("chains", help="a file, a folder or a known corpus")
     parser.add_argument(
-        "--event", action="append", required=True, help="'subject|predicate|object', words, or JSON; may be repeated"
+        "--event",
+        type=event_argument,
+        action="append",
+        required=True,
+        help="'subject|predicate|object', words, or JSON; may be repeated",
     )
     parser.add_argument("--nearest", type=positive_integer, metavar="N", help="list the N nearest events instead")
     parser.add_argument("--alpha", type=float, default=ALPHA, help="least distance between predicates (%(default)s)")
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    seeds = [bare_event(_parsed(text)) for text in args.event]
+    seeds = list(map(bare_event, args.event))
     check_settings(args.alpha, args.beta, args.gamma)
     pipe = load_pipeline(args.model, device=args.device)
     if pipe.task != "event-embedding":
@@ -55,10 +57,3 @@ def run(args: argparse.Namespace) -> None:
                 print("No neighbour passed the three rules; try a larger --gamma, --beta or --k.", file=sys.stderr)
         results.append(json_line(row) if args.json else f"{text}\n")
     sys.stdout.write(("" if args.json else "\n").join(results))
-
-
-def _parsed(text: str) -> Event:
-    try:
-        return json.loads(text) if text.lstrip().startswith("{") else text
-    except json.JSONDecodeError as error:
-        raise ValueError(f"--event {text!r:.60} is not valid JSON ({error.msg}); mend it") from None

@@ -11,6 +11,7 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 from datasets_scripts import DataError
+from datasets_scripts.event_graph import EdgeCounts
 
 from ..graph import UNKNOWN, EventGraph
 
@@ -33,10 +34,12 @@ def check_graph_size(events: int) -> None:
 
 
 def save_graph(graph: EventGraph, checkpoint: str | os.PathLike[str]) -> None:
+    """Saves the counts alone: checkpoints get shared, and the graph's source sentences are the user's own text."""
+    counts_only = EventGraph(EdgeCounts(graph.nodes, graph.counts), graph.key, synonyms=graph.synonyms)
     folder = Path(checkpoint, GRAPH_FOLDER)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=checkpoint) as temporary:
-        graph.save(Path(temporary, GRAPH_FOLDER))
+        counts_only.save(Path(temporary, GRAPH_FOLDER))
         for file in Path(temporary, GRAPH_FOLDER).iterdir():
             file.replace(folder / file.name)
 

@@ -11,7 +11,7 @@ import torch
 from datasets import Dataset
 from transformers import AutoModel, AutoModelForMultipleChoice, AutoProcessor, Trainer, TrainingArguments, pipeline
 
-from graphbert import ClozeMetric, DataCollatorForNextEvent, DataError, compute_cloze_metrics
+from graphbert import ClozeMetric, DataCollatorForNextEvent, DataError, EventGraph, compute_cloze_metrics
 from tests import tiny
 
 TRAINED = ["graphbert", "graphbert-joint", "graphbert-retrieve", "sgnn", "eventcomp", "pairlstm", "event-tensor"]
@@ -165,6 +165,17 @@ def test_trainers_column_dropping_is_named_as_the_cause(tmp_path):
 def test_a_model_that_needs_fields_says_so(name):
     with pytest.raises(DataError, match="cannot read the plain sentence 'Mia ordered soup'"):
         tiny.next_event_model(name)[1]({"context": ["Mia ordered soup"], "candidates": QUESTIONS[0]["candidates"]})
+
+
+@pytest.mark.parametrize("name", ["sgnn", "graphbert-retrieve"])
+def test_a_graphs_source_sentences_stay_out_of_a_checkpoint(name, tmp_path):
+    events = [tiny.event("order soup", text="A private line."), tiny.event("eat soup", text="Another.")]
+    processor = tiny.next_event_model(name)[1]
+    processor.graph = EventGraph.from_chains(tiny.chain_dataset([{"id": "a", "events": events}]), sentences=3)
+    assert processor.graph.successors(events[0])[0]["sentences"]
+    processor.save_pretrained(tmp_path)
+    (step,) = EventGraph.load(tmp_path / "event_graph").successors(events[0])
+    assert (step["count"], step["sentences"]) == (1, [])
 
 
 @pytest.mark.cuda
