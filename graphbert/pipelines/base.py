@@ -1,7 +1,7 @@
 """A pipeline that batches its own inputs."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import islice
 from typing import Any
 
@@ -53,10 +53,11 @@ class BatchedPipeline(Pipeline):
             old | new for old, new in zip(stored, self._sanitize_parameters(**options), strict=True)
         )
         remaining, done = iter(inputs), 0
-        total = len(inputs) if hasattr(inputs, "__len__") else None
+        total = len(inputs) if isinstance(inputs, Sized) else None
         with tqdm(total=total, disable=not progress, leave=False) as bar:
             while chunk := list(islice(remaining, batch_size * BATCHES_SORTED_TOGETHER)):
-                prepared, results = self.prepare(chunk, done), {}
+                prepared = self.prepare(chunk, done)
+                results: dict[int, Any] = {}
                 order = sorted(range(len(chunk)), key=lambda index: self.size_of(prepared[index]))
                 for batch in self.batches(order, prepared, batch_size):
                     outputs = self.forward(self.preprocess([prepared[index] for index in batch], **before), **during)
