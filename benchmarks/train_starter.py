@@ -55,10 +55,10 @@ def story_questions(stories: Dataset) -> Dataset:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--chain-rounds", type=int, default=2, help="passes over the chains")
-    parser.add_argument("--max-steps", type=int, default=-1, help="stop early, for a slow machine")
-    parser.add_argument("--batch-size", type=int, default=256)
-    parser.add_argument("--learning-rate", type=float, default=1.5e-3)
+    parser.add_argument("--chain-rounds", type=int, default=2, help="copies of the chains in the mix")
+    parser.add_argument("--max-steps", type=int, default=2600, help="-1 for every question")
+    parser.add_argument("--batch-size", type=int, default=48)
+    parser.add_argument("--learning-rate", type=float, default=8e-4)
     options = parser.parse_args()
 
     set_seed(0)
