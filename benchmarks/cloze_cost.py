@@ -28,7 +28,7 @@ print("| Run | Training, minutes | Predicted a second |\n|---|---|---|")
 for name in names:
     steps = 8 if MODELS[name].startswith("graphbert") else 40
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
-        quiet = ["--eval-strategy", "no", "--save-strategy", "no", "--load-best-model-at-end", "false"]
+        quiet = ["--eval-strategy", "no", "--save-strategy", "no"]
         start = time.perf_counter()
         main([*train_command(name, options.backbone), "--output-dir", folder, "--max-steps", str(steps), *quiet])
         seconds = time.perf_counter() - start

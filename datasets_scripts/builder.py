@@ -16,6 +16,7 @@ from .files import DataError, Row, Source
 from .layouts import find_layout
 
 ROWS_PER_TABLE = 2048
+GITHUB = "https://raw.githubusercontent.com"
 
 
 @dataclass

@@ -6,14 +6,12 @@ from typing import Any
 
 from datasets import Dataset, DownloadManager, Features, List, Value
 
-from .builder import RowBuilder
+from .builder import GITHUB, RowBuilder
 from .files import DataError, Row
 from .loading import SPLIT_WORDS
 
 UNTYPED = "Event"
-FEWFC_URL = (
-    "https://raw.githubusercontent.com/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/rearranged"
-)
+FEWFC_URL = f"{GITHUB}/TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/rearranged"
 CEC_URL = "https://github.com/shijiebei2009/CEC-Corpus/archive/3779039d69e1cb0343ebe4364769136aeb13548a.zip"
 
 

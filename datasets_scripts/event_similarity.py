@@ -6,11 +6,10 @@ from pathlib import Path
 
 from datasets import DownloadManager, Features, List, Value
 
-from .builder import RowBuilder
+from .builder import GITHUB, RowBuilder
 from .events import EVENT_FEATURES, normalize_events
 from .files import DataError, Row
 
-GITHUB = "https://raw.githubusercontent.com"
 SIMILARITY_HOME = "MagiaSN/CommonsenseERL_EMNLP_2019/043e9e6875c6b6b4bf59cd16f26693166ca34e6e/data"
 CMCNC_HOME = "StonyBrookNLP/event-tensors/43c545cd48b40ec836f796957badf6c2b10c946e/data"
 CMCNC_FILES = {"validation": "cmcnc_dev.txt", "dev": "cmcnc_dev.txt", "test": "cmcnc_test_final.txt"}

@@ -10,12 +10,11 @@ from pathlib import Path
 import datasets
 from datasets import Dataset, DownloadManager, Features, List, Value
 
-from .builder import FilesConfig, RowBuilder
+from .builder import GITHUB, FilesConfig, RowBuilder
 from .files import DataError, Row
 from .loading import find_files
 from .output import write_rows
 
-GITHUB = "https://raw.githubusercontent.com"
 PUBLIC_FILES = (
     "thunlp/SE-WRL-SAT/cdaeace402c920434fc106f7592d555382b50850/data/Word_Sense_Sememe_File.txt",
     "thunlp/sememe_prediction/f83c98bf09d164407d5ecb5d13e9820571b148f4/hownet.txt",

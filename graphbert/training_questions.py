@@ -65,10 +65,14 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
 
     def _with_new_distractors(self, rng: random.Random) -> list[Cut]:
         distractors = Distractors(self.events, self.identities, [cut.candidates[cut.label] for cut in self.given])
+        seen = {self.identities[event] for chain in self.chains for event in chain}
         redrawn = []
         for context, candidates, label in self.given:
-            drawn = distractors.around(candidates[label], len(candidates) - 1, rng, spare=candidates)
-            redrawn.append(Cut(context, [*drawn[:label], candidates[label], *drawn[label:]], label))
+            # A distractor that is in no chain was written for its question, as in Story Cloze, and is worth keeping.
+            if all(self.identities[event] in seen for event in candidates):
+                drawn = distractors.around(candidates[label], len(candidates) - 1, rng, spare=candidates)
+                candidates = [*drawn[:label], candidates[label], *drawn[label:]]
+            redrawn.append(Cut(context, candidates, label))
         return redrawn
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

@@ -1,6 +1,7 @@
 from transformers import Trainer, TrainingArguments
 
 from datasets_scripts.cloze import ClozeSettings, generate_questions
+from datasets_scripts.mcnc import chains_of
 from graphbert import DataCollatorForNextEvent, TrainingQuestions
 from tests import tiny
 
@@ -26,6 +27,15 @@ def test_each_epoch_has_new_distractors_for_the_same_answers():
     assert [q.candidates for q in second[24:]] != [q.candidates for q in first[24:]]
     training.set_epoch(0)
     assert [training[index] for index in range(len(training))] == first
+
+
+def test_distractors_written_for_their_question_are_kept():
+    rows = [{"context": ["rest"], "candidates": [step, f"not {step}"], "label": 0} for step in tiny.WORDS]
+    questions = tiny.question_dataset(rows)
+    training = TrainingQuestions(tiny.graphbert()[1], questions, chains_of(questions))
+    first = list(training)[: len(rows)]
+    training.set_epoch(1)
+    assert list(training)[: len(rows)] == first
 
 
 def test_without_fresh_questions_nothing_changes():

@@ -19,6 +19,10 @@ def main(argv: list[str]) -> None:
     given = parser.parse_args(argv[1:])
     if given.output_dir is None:
         parser.error("the following arguments are required: --output-dir")
-    if given.validation is None:
+    if given.validation is None or given.eval_strategy == "no":
         parser.set_defaults(eval_strategy="no", load_best_model_at_end=False)
+    elif given.save_strategy == "no":
+        parser.set_defaults(load_best_model_at_end=False)
+    else:  # The best model can be kept only if each one that is scored is also saved.
+        parser.set_defaults(save_strategy=given.eval_strategy, save_steps=given.eval_steps or given.save_steps)
     recipe.train(*parser.parse_args_into_dataclasses(argv[1:], look_for_args_file=False))

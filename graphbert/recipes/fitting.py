@@ -1,8 +1,6 @@
 """What every recipe does around the stock `Trainer`."""
 
-import ctypes
 import json
-import platform
 import shutil
 import sys
 from contextlib import redirect_stdout
@@ -15,8 +13,6 @@ from datasets_scripts.output import require_free_folder
 
 if TYPE_CHECKING:
     from transformers import Trainer, TrainingArguments
-
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def has_fast_bf16() -> bool:
@@ -39,14 +35,6 @@ def hardware_defaults() -> dict[str, Any]:
     }
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each step's activations to the kernel: faulting them in again costs a tenth of it."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_MAX, 0)
-        mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-
-
 def check_output_dir(args: "TrainingArguments") -> None:
     """Call before any work: a trained model is never overwritten, unless its run is being resumed."""
     if not args.resume_from_checkpoint:
@@ -64,9 +52,10 @@ def fit(trainer: "Trainer", train: bool = True) -> None:
             metrics |= trainer.evaluate()
         trainer.save_model()
     if trainer.is_world_process_zero():
-        # Checkpoints are for resuming, and this run is over.
-        for checkpoint in Path(trainer.args.output_dir).glob("checkpoint-*"):
-            shutil.rmtree(checkpoint)
+        # The one checkpoint kept by default is for resuming, and this run is over.
+        if trainer.args.save_total_limit == 1:
+            for checkpoint in Path(trainer.args.output_dir).glob("checkpoint-*"):
+                shutil.rmtree(checkpoint)
         Path(trainer.args.output_dir, "training_args.bin").unlink(missing_ok=True)
         trainer.save_state()
         trainer.save_metrics("train", metrics, combined=False)

@@ -12,7 +12,8 @@ from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, Grap
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table
 from ..tasks import load_config, load_pipeline
 from . import Recipe, option
-from .fitting import check_output_dir, fit, keep_freed_memory
+from .fitting import check_output_dir, fit
+from .memory import MemoryReuse
 from .next_event import (
     DEFAULTS,
     TrainingData,
@@ -91,7 +92,7 @@ def train(options: GraphBertOptions, args: "TrainingArguments") -> None:
     set_seed(args.seed)
     data = load_training_data(options)
     trainer = build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET)
-    keep_freed_memory()
+    trainer.add_callback(MemoryReuse)
     fit(trainer)
 
 

@@ -80,10 +80,11 @@ def test_the_best_checkpoint_on_validation_is_kept(cli, folder):
     (folder / "questions.jsonl").write_text(
         "".join(json.dumps(row | {"label": (row["label"] + 1) % 5}) + "\n" for row in rows)
     )
-    steps = ["--eval-strategy", "steps", "--save-strategy", "steps", "--eval-steps", 5, "--save-steps", 5]
+    steps = ["--eval-steps", 5, "--save-total-limit", 2]
     best = train(cli, "eventcomp", *steps, "--learning-rate", 1e-3)["eval_accuracy"]
     history = json.loads((folder / "model" / "trainer_state.json").read_text())["log_history"]
     accuracies = [entry["eval_accuracy"] for entry in history if "eval_accuracy" in entry][:-1]
+    assert len(list((folder / "model").glob("checkpoint-*"))) == 2
     assert best == max(accuracies) > accuracies[-1]
 
 
