@@ -25,7 +25,7 @@ from graphbert.graph.nodes import EVENT_TYPE
 from graphbert.recipes.fitting import has_fast_bf16
 from graphbert.recipes.sgnn import NETWORK_DEFAULTS
 
-NODES, CHAINS, LENGTH = 105_000, 620_000, 13
+NODES, CHAINS, LENGTH = 105_000, 690_000, 13
 OPEN_IN_NEW_PROCESS = """
 import sys, time, numpy, psutil, graphbert
 before, start = psutil.Process().memory_info().rss, time.perf_counter()

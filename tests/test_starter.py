@@ -1,0 +1,38 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from transformers import pipeline
+
+import graphbert
+from graphbert.starter import FOLDER
+
+QUESTION = {"context": ["X dig hole", "X plant seed"], "candidates": ["X fail exam", "X water plant"]}
+
+
+@pytest.mark.parametrize(
+    "page", [FOLDER / "README.md", Path(__file__).parents[1] / "README.md"], ids=["card", "readme"]
+)
+def test_the_first_python_example_ranks_the_sensible_ending_first(page):
+    *setup, call = (
+        re.search(r"```python\n(.*?)\n```", page.read_text(encoding="utf-8"), re.S)[1].split("\n#")[0].splitlines()
+    )
+    names = {}
+    exec("\n".join(setup), names)
+    assert eval(call, names)[0]["event"] == "She ate it all."
+
+
+def test_it_saves_as_an_ordinary_checkpoint(tmp_path):
+    rank = graphbert.load_starter()
+    rank.save_pretrained(tmp_path)
+    assert rank(QUESTION)[0]["event"] == "X water plant"
+    assert pipeline("next-event", model=str(tmp_path))(QUESTION) == rank(QUESTION)
+
+
+def test_it_is_small():
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 10_000_000
+
+
+def test_its_accuracy_on_roc_mcnc(cli, corpora):
+    assert json.loads(cli("evaluate", "starter", corpora / "roc-mcnc"))["accuracy"] >= 0.62
