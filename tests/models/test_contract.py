@@ -93,7 +93,7 @@ options = {"device": "cpu", "sort": False, "function_to_apply": "none"}
 ranked = {name: pipeline("next-event", model=name, **options)(questions) for name in sys.argv[1:]}
 print(json.dumps({name: [[item["score"] for item in row] for row in rows] for name, rows in ranked.items()}))
 """
-    command = [sys.executable, "-c", script, *EVERY]
+    command = [sys.executable, "-P", "-c", script, *EVERY]  # -P: a folder here is named graphbert
     done = subprocess.run(command, cwd=tmp_path, input=json.dumps(QUESTIONS), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     torch.testing.assert_close(json.loads(done.stdout), expected, atol=1e-5, rtol=1e-5)
