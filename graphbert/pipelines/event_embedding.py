@@ -44,7 +44,7 @@ class EventEmbeddingPipeline(BatchedPipeline):
         return {"input_ids": pad_events(batch)}
 
     def _forward(self, model_inputs: Row) -> Row:
-        return {"vectors": self.model(**model_inputs).pooler_output.float()}
+        return {"vectors": self.model.base_model(**model_inputs).pooler_output.float()}
 
     def postprocess(self, model_outputs: Row, normalize: bool = False, return_tensors: bool = False) -> list[Any]:
         vectors = functional.normalize(model_outputs["vectors"], dim=-1) if normalize else model_outputs["vectors"]
