@@ -9,7 +9,7 @@ import argparse
 import sys
 import time
 from contextlib import redirect_stdout
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -21,7 +21,7 @@ from datasets_scripts.events import event_text
 from graphbert.metrics.cloze import ClozeMetric
 from graphbert.models.event_tensor import MeanEncoder, WordVectors
 from graphbert.recipes import event_tensor as recipe
-from graphbert.recipes.fitting import hardware_defaults
+from graphbert.recipes.fitting import hardware_defaults, run
 from graphbert.tasks import load_pipeline
 from graphbert.tasks.event_embedding import Embed, similarity_metrics
 
@@ -76,7 +76,7 @@ def embedder(name: str, work: Path) -> Embed:
         vectors, start = word_vectors(work), time.process_time()
         with redirect_stdout(sys.stderr):
             arguments = training_arguments(work / name, **changes)
-            recipe.train(recipe.EventTensorOptions("roc-mcnc", **options), arguments, vectors)
+            run(partial(recipe.train, vectors=vectors), recipe.EventTensorOptions("roc-mcnc", **options), arguments)
             print(f"{name}: {time.process_time() - start:.0f} s of processor time")
     return load_pipeline(str(work / name)).embed
 

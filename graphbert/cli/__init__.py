@@ -17,7 +17,10 @@ from types import ModuleType
 import datasets
 import transformers
 
+from .. import processes
 from ._options import Parser, summary
+
+SHARED_COMMANDS = ("train", "evaluate", "predict", "extract")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +32,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # as the files are, whatever the locale
     warnings.formatwarning = lambda message, *_, **__: f"graphbert: warning: {message}\n"  # type: ignore[assignment]
     try:
-        _dispatch(arguments)
+        # Under `accelerate launch`, a command that does not share its work is run by the main process alone.
+        if processes.is_main() or (arguments and arguments[0] in SHARED_COMMANDS):
+            with processes.only_main_prints():
+                _dispatch(arguments)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from .. import processes
 from ..tasks import load_pipeline, task_module
 from ._options import add_data_options, add_model_options, data_options, model_options
 
@@ -15,5 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
     print(json.dumps(task_module(pipe.task).evaluate(pipe, args.data, **data_options(args)), ensure_ascii=False))

@@ -8,8 +8,10 @@ import sys
 
 from tqdm import tqdm
 
+from .. import processes
 from ..extraction import Extractor, extract_to_file
 from ..extraction.chains import GROUPINGS
+from ..extraction.jobs import serve_extraction
 from ._options import add_data_options, data_options, positive_integer
 
 
@@ -29,11 +31,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    processes.join()
+    launched = processes.count() > 1
+    if launched and args.workers:
+        raise ValueError("under accelerate launch, --num_processes sets the processes; leave --workers out")
+    extractor = Extractor(args.parser, args.triggers, args.chains, args.min_events)
+    if not processes.is_main():
+        serve_extraction(extractor)
+        return
     report = extract_to_file(
         args.documents,
         args.output,
-        Extractor(args.parser, args.triggers, args.chains, args.min_events),
-        workers=args.workers,
+        extractor,
+        workers="launched" if launched else args.workers,
         on_error=lambda error: tqdm.write(f"graphbert: skipped: {error}", file=sys.stderr),
         **data_options(args),
     )

@@ -5,6 +5,7 @@ import sys
 
 from datasets_scripts.output import json_line
 
+from .. import processes
 from ..tasks import load_pipeline, task_module
 from ._options import add_data_options, add_model_options, data_options, model_options
 
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
     # Printed only once every row has its answer: a failure must not leave output that looks whole.
     lines = [json_line(row) for row in task_module(pipe.task).predict(pipe, args.data, **data_options(args))]

@@ -1,7 +1,11 @@
 """Train a model: graphbert train TYPE --train DATA --output-dir DIR."""
 
+import json
+
+from .. import processes
 from ..recipes import all_recipes
-from ..recipes.fitting import hardware_defaults
+from ..recipes.fitting import hardware_defaults, run
+from ..recipes.output_dir import LAST
 from ._options import DataclassParser, Parser
 
 
@@ -14,7 +18,20 @@ def main(argv: list[str]) -> None:
     name = chooser.parse_args(argv[:1]).type
     recipe = recipes[name]
 
-    parser = DataclassParser([recipe.options, TrainingArguments], prog=f"graphbert train {name}", allow_abbrev=False)
+    parser = DataclassParser(
+        [recipe.options, TrainingArguments],
+        prog=f"graphbert train {name}",
+        allow_abbrev=False,
+        conflict_handler="resolve",
+    )
+    parser.add_argument(
+        "--resume-from-checkpoint",
+        "--resume_from_checkpoint",
+        nargs="?",
+        const=LAST,
+        metavar="CHECKPOINT",
+        help="go on from this folder; given alone, from the last whole one in --output-dir, or else from the start",
+    )
     parser.set_defaults(**{**hardware_defaults(), **recipe.defaults})
     given = parser.parse_args(argv[1:])
     if given.output_dir is None:
@@ -25,4 +42,6 @@ def main(argv: list[str]) -> None:
         parser.set_defaults(load_best_model_at_end=False)
     else:  # The best model can be kept only if each one that is scored is also saved.
         parser.set_defaults(save_strategy=given.eval_strategy, save_steps=given.eval_steps or given.save_steps)
-    recipe.train(*parser.parse_args_into_dataclasses(argv[1:], look_for_args_file=False))
+    options, args = parser.parse_args_into_dataclasses(argv[1:], look_for_args_file=False)
+    processes.join()
+    print(json.dumps(run(recipe.train, options, args), ensure_ascii=False))

@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow.parquet as pq
 import torch
@@ -30,6 +31,7 @@ from datasets_scripts import DataError, write_rows
 from datasets_scripts.documents import Documents, stream_documents
 from datasets_scripts.output import atomic_output, compact, json_line
 
+from .. import processes
 from .extractor import FEATURES, Extractor, Item, batches
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ logger = logging.getLogger(__name__)
 # A worker takes seconds to start, in which one process gets through about this many batches.
 BATCHES_WORTH_WORKERS = 16
 MAX_DEFAULT_WORKERS = 8
+
+Workers = int | Literal["launched"] | None
 
 
 @dataclass
@@ -65,7 +69,7 @@ def extract_to_file(
     output: str | os.PathLike[str],
     extractor: Extractor | None = None,
     *,
-    workers: int | None = 1,
+    workers: Workers = 1,
     on_error: Callable[[DataError], None] = logger.warning,
     **options: Any,
 ) -> Report:
@@ -76,7 +80,8 @@ def extract_to_file(
 
     Args:
         workers: Processes, or None to choose by the input's size and the cores. With more than one, a script must
-            guard its entry point with `if __name__ == "__main__":`.
+            guard its entry point with `if __name__ == "__main__":`. "launched" shares the work among the processes of
+            `accelerate launch`, of which the main one calls this and the others `serve_extraction`.
         on_error: Is given each bad document's error; the rest go on.
         options: `format`, `encoding` and `split`, where `documents` is a path.
     """
@@ -112,6 +117,11 @@ def extract_to_file(
     if journal.report.failed == journal.report.documents:
         raise DataError("no document could be read" if journal.report.failed else "found no documents")
     return journal.report
+
+
+def serve_extraction(extractor: Extractor) -> None:
+    """Work on the documents that the main process's `extract_to_file` hands out."""
+    processes.serve(partial(_work, extractor))
 
 
 class _Journal:
@@ -159,7 +169,7 @@ def _run(
     journal: _Journal,
     items: Iterator[Item],
     extractor: Extractor,
-    workers: int | None,
+    workers: Workers,
     on_error: Callable[[DataError], None],
 ) -> None:
     pending = batches(items)
@@ -168,8 +178,10 @@ def _run(
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         workers = min(cores, MAX_DEFAULT_WORKERS) if len(start) == BATCHES_WORTH_WORKERS else 1
         pending = chain(start, pending)
-    if workers == 1:
-        results: Iterator[tuple[list[Item], _Done]] = ((batch, _work(extractor, batch)) for batch in pending)
+    if workers == "launched":
+        results = processes.hand_out(partial(_work, extractor), pending)
+    elif workers == 1:
+        results = ((batch, _work(extractor, batch)) for batch in pending)
     else:
         results = _in_processes(extractor, pending, workers)
     with tqdm(desc="Extracting", unit=" documents", initial=journal.report.documents, disable=None) as progress:

@@ -4,7 +4,8 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 
 def option(default: Any, help: str) -> Any:
@@ -22,17 +23,24 @@ class TrainOptions:
     encoding: str = option("utf-8", "of text files")
 
 
+class Trained(NamedTuple):
+    """What a recipe made. Every process calls `save`, and the main one writes a checkpoint into the folder."""
+
+    save: Callable[[Path], None]
+    metrics: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Recipe:
     """
     Attributes:
         options: A dataclass, as a rule a `TrainOptions`; each field becomes a flag.
-        train: Takes the options and the `TrainingArguments`, and leaves a checkpoint in `output_dir`.
+        train: Takes the options and the `TrainingArguments`. `fitting.run` calls it and saves the result.
         defaults: This type's defaults for `TrainingArguments`, over those of `fitting.hardware_defaults`.
     """
 
     options: type
-    train: Callable[[Any, Any], None]
+    train: Callable[[Any, Any], Trained]
     defaults: dict[str, Any]
 
 

@@ -1,21 +1,19 @@
 """`graphbert train ensemble`."""
 
-import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from datasets_scripts import load
 from datasets_scripts.mcnc import labels_of
-from datasets_scripts.output import atomic_output
 
 from ..metrics.cloze import ClozeMetric
 from ..models.ensemble import EnsembleForMultipleChoice, EnsembleProcessor, fit_weights
 from ..tasks import load_pipeline
 from ..tasks.next_event import candidate_scores
-from . import Recipe, option
-from .fitting import check_output_dir
+from . import Recipe, Trained, option
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
@@ -29,8 +27,7 @@ class EnsembleOptions:
     encoding: str = option("utf-8", "of text files")
 
 
-def train(options: EnsembleOptions, args: "TrainingArguments") -> None:
-    check_output_dir(args)
+def train(options: EnsembleOptions, args: "TrainingArguments") -> Trained:
     questions = load(
         options.validation, "questions", split="validation", format=options.format, encoding=options.encoding
     )
@@ -38,12 +35,15 @@ def train(options: EnsembleOptions, args: "TrainingArguments") -> None:
     pipes = [load_pipeline(member, task="next-event", device=args.device) for member in options.members]
     scores = [candidate_scores(pipe, questions) for pipe in pipes]
     weights = fit_weights(scores, labels)
-    with atomic_output(args.output_dir) as folder:
-        EnsembleForMultipleChoice.from_members([pipe.model for pipe in pipes], weights).save_pretrained(folder)
-        EnsembleProcessor([pipe.processor for pipe in pipes]).save_pretrained(folder)
     combined = [np.dot(weights, question).tolist() for question in zip(*scores, strict=True)]
     metrics = ClozeMetric().compute(predictions=combined, references=labels)
-    print(json.dumps({"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()}))
+
+    def save(folder: Path) -> None:
+        if args.should_save:
+            EnsembleForMultipleChoice.from_members([pipe.model for pipe in pipes], weights).save_pretrained(folder)
+            EnsembleProcessor([pipe.processor for pipe in pipes]).save_pretrained(folder)
+
+    return Trained(save, {"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()})
 
 
 RECIPES = {"ensemble": Recipe(EnsembleOptions, train, {})}

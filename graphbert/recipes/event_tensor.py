@@ -24,8 +24,8 @@ from ..models.event_tensor import (
 )
 from ..models.event_tensor.configuration_event_tensor import COMPOSITIONS
 from ..models.event_tensor.vector_sources import DEFAULT_ENCODER, DEFAULT_PROMPT, MAX_WORDS
-from . import Recipe, TrainOptions, option
-from .fitting import check_output_dir, fit
+from . import Recipe, Trained, TrainOptions, option
+from .fitting import fit
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
@@ -56,11 +56,10 @@ class EventTensorOptions(TrainOptions):
     pooling: str = option(EventTensorConfig.pooling, "of a phrase's words: sum, or mean as in the paper")
 
 
-def train(options: EventTensorOptions, args: "TrainingArguments", vectors: WordVectors | None = None) -> None:
+def train(options: EventTensorOptions, args: "TrainingArguments", vectors: WordVectors | None = None) -> Trained:
     """`vectors`, not yet refined, stand in for those that the options name."""
     from transformers import Trainer
 
-    check_output_dir(args)
     settings = _checked_settings(options, args)
     chains = read_chains(options, "train", options.train, options.chains)
     validation = read_chains(options, "validation", options.validation) if options.validation else None
@@ -94,11 +93,8 @@ def train(options: EventTensorOptions, args: "TrainingArguments", vectors: WordV
         eval_dataset=validation and examples(validation, _read_documents(options, "validation")),
         processing_class=processor,
     )
-    if any(weight.requires_grad for weight in model.parameters()):
-        fit(trainer)
-    else:  # An average of fixed vectors has nothing to learn.
-        trainer.save_model()
-        print("{}")
+    # An average of fixed vectors has nothing to learn.
+    return fit(trainer, train=any(weight.requires_grad for weight in model.parameters()))
 
 
 def _word_size(options: EventTensorOptions) -> int:
@@ -119,7 +115,7 @@ def _checked_settings(options: EventTensorOptions, args: "TrainingArguments") ->
         raise ValueError("--raw-vectors keeps the vectors' own size; leave out --word-size")
     if options.max_words < 0:
         raise ValueError(f"--max-words is {options.max_words}; it cannot be below 0")
-    if args.per_device_train_batch_size < 2:
+    if args.per_device_train_batch_size * args.world_size < 2:
         raise ValueError("negatives come from the batch, so --per-device-train-batch-size must be at least 2")
     return settings
 

@@ -3,13 +3,20 @@
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_model
+from transformers import PreTrainedModel, TrainerCallback
+from transformers.utils import SAFE_WEIGHTS_NAME
 
-from datasets_scripts.output import require_free_folder
+from .. import processes
+from . import Trained
+from .output_dir import STAGING_NAME, STATE_NAME, checkpoints, publish, starting_point
 
 if TYPE_CHECKING:
     from transformers import Trainer, TrainingArguments
@@ -35,28 +42,80 @@ def hardware_defaults() -> dict[str, Any]:
     }
 
 
-def check_output_dir(args: "TrainingArguments") -> None:
-    """Call before any work: a trained model is never overwritten, unless its run is being resumed."""
-    if not args.resume_from_checkpoint:
-        with args.main_process_first():
-            require_free_folder(args.output_dir)
-        # No process may create the folder before all have looked at it.
-        args.distributed_state.wait_for_everyone()
-
-
-def fit(trainer: "Trainer", train: bool = True) -> None:
-    """Train, save the best model at the top of `output_dir`, and print the run's metrics as one JSON object."""
+def run(
+    train: Callable[[Any, "TrainingArguments"], Trained], options: Any, args: "TrainingArguments"
+) -> dict[str, Any]:
+    """Run a recipe's `train`, leave its model at the top of `output_dir`, and return its metrics."""
+    folder = Path(args.output_dir)
+    checkpoint = starting_point(folder, args.resume_from_checkpoint, args.world_size)
+    args.resume_from_checkpoint = checkpoint and str(checkpoint)
+    processes.wait_for_all()  # None may write in the folder before all have looked at it.
     with redirect_stdout(sys.stderr):
-        metrics = trainer.train(resume_from_checkpoint=trainer.args.resume_from_checkpoint).metrics if train else {}
-        if trainer.eval_dataset is not None:
-            metrics |= trainer.evaluate()
-        trainer.save_model()
-    if trainer.is_world_process_zero():
-        # The one checkpoint kept by default is for resuming, and this run is over.
-        if trainer.args.save_total_limit == 1:
-            for checkpoint in Path(trainer.args.output_dir).glob("checkpoint-*"):
+        trained = train(options, args)
+    staging = folder / STAGING_NAME
+    if args.should_save:
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+    trained.save(staging)
+    if args.should_save:
+        (staging / "train_results.json").write_text(json.dumps(trained.metrics, indent=4), encoding="utf-8")
+        publish(staging)
+        if args.save_total_limit == 1:  # The one checkpoint kept by default is for resuming, and this run is over.
+            for checkpoint in checkpoints(folder):
                 shutil.rmtree(checkpoint)
-        Path(trainer.args.output_dir, "training_args.bin").unlink(missing_ok=True)
-        trainer.save_state()
-        trainer.save_metrics("train", metrics, combined=False)
-        print(json.dumps(metrics, ensure_ascii=False))
+    return trained.metrics
+
+
+def fit(trainer: "Trainer", train: bool = True) -> Trained:
+    """Train, unless there is nothing to learn by gradient, and evaluate the best model."""
+    metrics = _train(trainer) if train else {}
+    if trainer.eval_dataset is not None:
+        metrics |= trainer.evaluate()
+
+    def save(folder: Path) -> None:
+        trainer.save_model(str(folder))
+        if trainer.args.should_save:
+            (folder / "training_args.bin").unlink()  # a pickle
+            trainer.state.save_to_json(str(folder / STATE_NAME))
+
+    return Trained(save, metrics)
+
+
+def _train(trainer: "Trainer") -> dict[str, Any]:
+    if checkpoint := trainer.args.resume_from_checkpoint:
+        _require_same_shapes(trainer.model, checkpoint)
+        trainer.add_callback(_ExactResume)
+    if trainer.args.should_save:
+        Path(trainer.args.output_dir, STAGING_NAME).mkdir(exist_ok=True)
+    try:
+        return trainer.train(resume_from_checkpoint=checkpoint).metrics
+    except _NoStepLeft:
+        if trainer.args.load_best_model_at_end and (best := trainer.state.best_model_checkpoint):
+            load_model(trainer.model, Path(best, SAFE_WEIGHTS_NAME))
+        return {}
+
+
+def _require_same_shapes(model: PreTrainedModel, checkpoint: str) -> None:
+    """`Trainer` would only warn of another model's checkpoint, and then replace it."""
+    with safe_open(Path(checkpoint, SAFE_WEIGHTS_NAME), "pt") as file:
+        saved = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
+    own = {name: list(tensor.shape) for name, tensor in model.state_dict().items()}
+    if any(saved.get(name) != own.get(name) for name in (saved | own).keys() - model.all_tied_weights_keys.keys()):
+        raise ValueError(f"{checkpoint}: holds another model; resume with the command and the data that began the run")
+
+
+class _NoStepLeft(Exception):
+    pass
+
+
+class _ExactResume(TrainerCallback):
+    """Mends the two ways in which a resumed `Trainer` strays from the uninterrupted run."""
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # From the last step's checkpoint, it would take one step more.
+        if state.global_step >= state.max_steps:
+            raise _NoStepLeft
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # On several processes, it would shuffle the rest of a later epoch as it did the first.
+        kwargs["train_dataloader"].set_epoch(int(state.epoch))

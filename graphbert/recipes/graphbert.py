@@ -11,8 +11,8 @@ from ..graph import EventGraph
 from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table
 from ..tasks import load_config, load_pipeline
-from . import Recipe, option
-from .fitting import check_output_dir, fit
+from . import Recipe, Trained, option
+from .fitting import fit
 from .memory import MemoryReuse
 from .next_event import (
     DEFAULTS,
@@ -87,13 +87,12 @@ def _graph(options: GraphBertOptions, data: TrainingData) -> EventGraph | None:
     return graph_for(options, data.chains)
 
 
-def train(options: GraphBertOptions, args: "TrainingArguments") -> None:
-    check_output_dir(args)
+def train(options: GraphBertOptions, args: "TrainingArguments") -> Trained:
     set_seed(args.seed)
     data = load_training_data(options)
     trainer = build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET)
     trainer.add_callback(MemoryReuse)
-    fit(trainer)
+    return fit(trainer)
 
 
 RECIPES = {

@@ -17,8 +17,8 @@ from ..models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNProcessor
 from ..models.sgnn.configuration_sgnn import COMPOSITIONS, EDGES, LOSSES, SIMILARITIES
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table, skip_gram
 from ..models.sgnn.processing_sgnn import slot_tokens
-from . import Recipe, option
-from .fitting import check_output_dir, fit
+from . import Recipe, Trained, option
+from .fitting import fit
 from .next_event import (
     DEFAULTS,
     NextEventOptions,
@@ -96,12 +96,11 @@ def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[Pre
     return model, processor
 
 
-def train(method: str, options: NextEventOptions, args: "TrainingArguments") -> None:
-    check_output_dir(args)
+def train(method: str, options: NextEventOptions, args: "TrainingArguments") -> Trained:
     set_seed(args.seed)
     data = load_training_data(options)
     model, processor = build(method, options, data, args.seed)
-    fit(
+    return fit(
         build_trainer(model, processor, data, options, args, QUESTION_BUDGET), train=isinstance(options, NetworkOptions)
     )
 

@@ -18,8 +18,8 @@ from tlnn.lexicon.vectors import Vectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.units import natural_unit, window_length
 
-from . import Recipe, TrainOptions, option
-from .fitting import check_output_dir, fit
+from . import Recipe, Trained, TrainOptions, option
+from .fitting import fit
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
@@ -171,10 +171,9 @@ def _optimizer(model: Any, options: TLNNOptions, args: "TrainingArguments") -> A
     return optimizer([group | {"weight_decay": args.weight_decay} for group in groups], **settings)
 
 
-def train(options: TLNNOptions, args: "TrainingArguments") -> None:
+def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
     from transformers import Trainer
 
-    check_output_dir(args)
     rows = _rows(options, options.train, "train")
     if not any(row["events"] for row in rows):
         raise DataError(f"{options.train}: holds no trigger to learn from")
@@ -196,7 +195,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> None:
         compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
         optimizers=(_optimizer(model, options, args) if options.backbone else None, None),
     )
-    fit(trainer)
+    return fit(trainer)
 
 
 DEFAULTS = {

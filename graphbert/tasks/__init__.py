@@ -14,25 +14,27 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, PreTrainedConfig, pipeline
 
+from ..processes import placed
 from ..starter import load_starter
 
 
 def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
     """The pipeline of a folder, a Hub id or "starter", for `task` or the model's own, with `pipeline`'s options."""
     if model == "starter":
-        return load_starter(**options)
+        return placed(load_starter(**options), options.get("device"))
     config = load_config(model)
     if not hasattr(type(config), "pipeline_task"):
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
     if task == "next-event" and type(config) not in MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
         raise ValueError(f"{model}: a {config.model_type} model, which does not rank next events")
     try:
-        return pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
+        pipe = pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
     except (SafetensorError, ValueError) as error:
         # `pipeline` wraps whatever stops a model from loading, with its traceback as text.
         if "SafetensorError" not in repr(error):
             raise
         raise ValueError(f"{model}: its weights are damaged or cut short; copy it again") from error
+    return placed(pipe, options.get("device"))
 
 
 def load_config(model: str) -> PreTrainedConfig:

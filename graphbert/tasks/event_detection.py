@@ -12,9 +12,11 @@ from datasets_scripts.event_detection import labelled_rows
 from datasets_scripts.files import Row
 from tlnn import DataCollatorForTLNN, TriggerMetric
 
+from ..processes import map_shares
+
 
 def _detect(pipe: Pipeline, texts: list[str]) -> list[list[Row]]:
-    return list(tqdm(pipe.stream(texts), total=len(texts), leave=False))
+    return map_shares(lambda share: tqdm(pipe.stream(share), total=len(share), leave=False), texts)
 
 
 def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, Any]:

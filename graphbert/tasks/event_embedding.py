@@ -1,6 +1,7 @@
 """`evaluate` and `predict` with event vectors: on similarity sets, on cloze questions, and on chains."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetri
 from ..models.event_tensor import EventTensorForMultipleChoice
 from ..pipelines.event_embedding import EventEmbeddingPipeline
 from ..pipelines.next_event import NextEventPipeline
+from ..processes import map_shares
 from . import next_event
 
 SCORED_KINDS = ("questions", HardSimilarity.kind, TransitiveSimilarity.kind)
@@ -33,8 +35,12 @@ def as_next_event(pipe: EventEmbeddingPipeline) -> NextEventPipeline:
 
 def pair_cosines(embed: Embed, pairs: Sequence[Sequence[Row]]) -> list[float]:
     """`embed` gives unit vectors."""
-    vectors = embed([event for pair in pairs for event in pair])
-    return (vectors[0::2] * vectors[1::2]).sum(-1).tolist()
+
+    def cosines(share: Sequence[Sequence[Row]]) -> list[float]:
+        vectors = embed([event for pair in share for event in pair])
+        return (vectors[0::2] * vectors[1::2]).sum(-1).tolist()
+
+    return map_shares(cosines, pairs)
 
 
 def similarity_metrics(embed: Embed, rows: Dataset) -> dict[str, float]:
@@ -62,6 +68,12 @@ def _stem(file: Path, files: list[Path]) -> str:
     return file.stem if [other.stem for other in files].count(file.stem) == 1 else str(file)
 
 
+def _chain_vectors(pipe: EventEmbeddingPipeline, chains: Dataset) -> Iterator[Row]:
+    # Kept as arrays until printed: a list takes eight times the memory.
+    vectors = pipe.stream((event for row in chains for event in row["events"]), return_tensors=True)
+    return ({"id": row["id"], "vectors": [next(vectors).numpy() for _ in row["events"]]} for row in chains)
+
+
 def predict(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> Iterator[Row]:
     kind, files = find_files(data, (*SCORED_KINDS, "chains"), **load_options)
     if kind == "questions":
@@ -71,8 +83,8 @@ def predict(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> Ite
         raise DataError(f"{data}: holds several similarity sets; name one of its files")
     rows = load(data, kind, **load_options)
     if kind == "chains":
-        vectors = pipe.stream(event for row in rows for event in row["events"])
-        yield from ({"id": row["id"], "vectors": [next(vectors) for _ in row["events"]]} for row in rows)
+        for row in map_shares(partial(_chain_vectors, pipe), rows):
+            yield row | {"vectors": [vector.tolist() for vector in row["vectors"]]}
     elif kind == TransitiveSimilarity.kind:
         cosines = pair_cosines(pipe.embed, rows["pair"][:])
         yield from ({"id": name, "score": cosine} for name, cosine in zip(rows["id"][:], cosines, strict=True))

@@ -11,11 +11,15 @@ from datasets_scripts.files import Row
 from datasets_scripts.mcnc import labels_of
 
 from ..metrics.cloze import ClozeMetric
+from ..processes import map_shares
 
 
 def candidate_scores(pipe: Pipeline, questions: Dataset, function_to_apply: str = "none") -> list[list[float]]:
-    results = pipe.stream(questions, sort=False, function_to_apply=function_to_apply, progress=True)
-    return [[candidate["score"] for candidate in result] for result in results]
+    def score(share: Dataset) -> Iterator[list[float]]:
+        for result in pipe.stream(share, sort=False, function_to_apply=function_to_apply, progress=True):
+            yield [candidate["score"] for candidate in result]
+
+    return map_shares(score, questions)
 
 
 def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, float]:
