@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
+from .card_text import card_text
+from .hub import CardText, PortableConfig
 from .tagging import UNTYPED, tag_names
-from .versions import FORMAT_VERSION, check_format
 
 FEATURE_ENCODERS = (None, "embedding", "cnn", "lstm", "backbone")
 
 
-class TLNNConfig(PreTrainedConfig):
+class TLNNConfig(PortableConfig):
     """`TLNNConfig.for_tokenizer` fills in the sizes of the vocabularies.
 
     Args:
@@ -38,7 +39,6 @@ class TLNNConfig(PreTrainedConfig):
     sub_configs = {"encoder_config": AutoConfig}
     keys_to_ignore_at_inference = ["logits"]  # Trainer's predictions are then the Viterbi tags
 
-    format_version: int = FORMAT_VERSION
     pad_token_id: int | None = 0
     type_groups: list[list[str]] = field(default_factory=list)
     vocab_size: int = 2
@@ -64,7 +64,6 @@ class TLNNConfig(PreTrainedConfig):
     initializer_range: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format(self.format_version, "this checkpoint")
         if self.feature_encoder not in FEATURE_ENCODERS:
             raise ValueError(f"feature_encoder is {self.feature_encoder!r}; use one of {FEATURE_ENCODERS}")
         if not 0 < self.gate_sharpness <= 30:
@@ -77,6 +76,9 @@ class TLNNConfig(PreTrainedConfig):
         self.id2label = dict(enumerate(name for group in self.type_groups for name in tag_names(group)))
         self.label2id = {name: index for index, name in reversed(self.id2label.items())}
         super().__post_init__(**kwargs)
+
+    def card_text(self) -> CardText:
+        return card_text(self)
 
     @classmethod
     def for_tokenizer(cls, tokenizer: Any, type_groups: list[list[str]] | None = None, **options: Any) -> "TLNNConfig":

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoModel
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import ModelOutput
@@ -15,6 +15,7 @@ from transformers.utils import ModelOutput
 from .configuration_tlnn import TLNNConfig
 from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings, dropout
 from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
+from .hub import PortableModel
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
 from .ops.schedule import bounds, ranges
 from .tagging import decode_spans, legal_transitions
@@ -52,7 +53,7 @@ class LatticeCell(nn.Module):
         return LatticeWeights(*(getattr(self, name) for name in LatticeWeights._fields))
 
 
-class TLNNPreTrainedModel(PreTrainedModel):
+class TLNNPreTrainedModel(PortableModel):
     config: TLNNConfig
     base_model_prefix = "tlnn"
     accepts_loss_kwargs = False

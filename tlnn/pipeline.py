@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import Pipeline
 
+from .hub import Pushable
 from .units import window_length
 
 DEFAULT_BATCH_SIZE = 64
@@ -38,7 +39,7 @@ def _text_of(item: Any) -> str:
     return text
 
 
-class EventDetectionPipeline(Pipeline):
+class EventDetectionPipeline(Pushable, Pipeline):
     """Finds the triggers in text of any length.
 
     A text, or a row with a `text`, gives `[{"trigger", "type", "start", "end", "score"}]` in text order. A list, a

@@ -14,6 +14,7 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 
 from .embeddings import UNKNOWN_ID
 from .features import FEATURES, PieceEncoder, unit_features
+from .hub import Pushable, naming_damage, write_side_files
 from .lexicon import Lexicon
 from .lexicon.matching import Matcher
 from .lexicon.senses import read_versioned
@@ -38,7 +39,7 @@ def _frequent(counts: Counter[str], least: int) -> list[str]:
     return [token for token, count in counts.most_common() if count >= least]
 
 
-class TLNNTokenizer(PreTrainedTokenizer):
+class TLNNTokenizer(Pushable, PreTrainedTokenizer):
     """Make one with `TLNNTokenizer.from_texts`. It saves its lexicon with itself.
 
     It returns `input_ids`, `attention_mask`, on request `offset_mapping`, and `lattice`: a `[start, end, sense]` for
@@ -255,7 +256,13 @@ class TLNNTokenizer(PreTrainedTokenizer):
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         return (" " if self.unit == "word" else "").join(tokens)
 
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        with naming_damage(pretrained_model_name_or_path, **kwargs):
+            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
+        write_side_files(self, save_directory)
         prefix = f"{filename_prefix}-" if filename_prefix else ""
         vocab, lexicon, pieces = (Path(save_directory, prefix + name) for name in self.vocab_files_names.values())
         content = {"format_version": FORMAT_VERSION, **{name: list(ids) for name, ids in self.vocabularies.items()}}

@@ -1,8 +1,10 @@
-"""The version stamp of checkpoints and lexicons."""
+"""The version stamp of checkpoints, lexicons and graphs."""
 
 FORMAT_VERSION = 1
 
 
 def check_format(version: int, what: str) -> None:
     if version > FORMAT_VERSION:
-        raise ValueError(f"{what} has format {version}, and this tlnn reads up to {FORMAT_VERSION}; upgrade graphbert")
+        raise ValueError(
+            f"{what} has format {version}, and this graphbert reads up to {FORMAT_VERSION}; upgrade graphbert"
+        )

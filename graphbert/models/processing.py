@@ -1,10 +1,13 @@
 """What the processors and collators of all next-event models share."""
 
+import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 import torch
 from transformers import BatchFeature, ProcessorMixin
@@ -12,6 +15,8 @@ from transformers import BatchFeature, ProcessorMixin
 from datasets_scripts import DataError
 from datasets_scripts.events import normalize_question
 from datasets_scripts.files import Row
+from tlnn.hub import Pushable, naming_damage, write_side_files
+from tlnn.versions import FORMAT_VERSION, check_format
 
 IGNORED_LABEL = -100
 
@@ -31,7 +36,7 @@ class EncodedQuestion:
     own_chain: Sequence[Any] = ()
 
 
-class EventProcessor(ProcessorMixin):
+class EventProcessor(Pushable, ProcessorMixin):
     """Turns questions into a model's inputs, in two steps, so that training encodes each distinct event only once."""
 
     # Trainer reads the special tokens of every processor's tokenizer. A subclass that has a real one replaces this.
@@ -71,6 +76,23 @@ class EventProcessor(ProcessorMixin):
             raise ValueError(f"return_tensors is {return_tensors!r}; only 'pt' is offered")
         rows = [questions] if isinstance(questions, Mapping) else questions
         return self.pad(self.encode_questions([normalize_question(row) for row in rows]))
+
+    def to_json_file(self, json_file_path: str | os.PathLike[str]) -> None:
+        path = Path(json_file_path)
+        added = {"format_version": FORMAT_VERSION, "auto_map": {"AutoProcessor": write_side_files(self, path.parent)}}
+        path.write_text(json.dumps(self.to_dict() | added, indent=2, sort_keys=True) + "\n", encoding="utf-8")
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Self:
+        with naming_damage(pretrained_model_name_or_path, **kwargs):
+            settings, _ = cls.get_processor_dict(pretrained_model_name_or_path, **kwargs)
+            check_format(settings.get("format_version", 1), "this processor")
+            return cls._load(pretrained_model_name_or_path, **kwargs)
+
+    @classmethod
+    def _load(cls, checkpoint: str | os.PathLike[str], **kwargs: Any) -> Self:
+        """For a subclass with files of its own to override."""
+        return super().from_pretrained(checkpoint, **kwargs)
 
 
 @dataclass

@@ -8,11 +8,13 @@ from typing import Any
 from tqdm.auto import tqdm
 from transformers import Pipeline
 
+from tlnn.hub import Pushable
+
 DEFAULT_BATCH_SIZE = 64
 BATCHES_SORTED_TOGETHER = 32
 
 
-class BatchedPipeline(Pipeline):
+class BatchedPipeline(Pushable, Pipeline):
     """`preprocess`, `_forward` and `postprocess` each handle a whole batch.
 
     The stock pipeline runs them on one input at a time and pads with a tokenizer, which our inputs don't suit.
@@ -69,4 +71,4 @@ class BatchedPipeline(Pipeline):
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # The stock method marks the checkpoint as remote code, and leaves the processor out.
         self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
+        self.processor.save_pretrained(save_directory, **kwargs)

@@ -26,6 +26,7 @@ def load_starter(dtype: str | torch.dtype = "float32", **options: Any) -> Pipeli
     base = GraphBertForMultipleChoice.from_backbone(BACKBONE, **settings)
     model = PeftModel.from_pretrained(base, FOLDER, torch_device="cpu").merge_and_unload().eval().requires_grad_()
     model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
+    model.record_training("ROCStories (Mostafazadeh et al., 2016)")
     return pipeline(
         "next-event", model=model, processor=GraphBertProcessor.from_backbone(BACKBONE, model.config), **options
     )

@@ -9,11 +9,13 @@ from transformers import AutoModelForMultipleChoice, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput, MultipleChoiceModelOutput
 from transformers.utils import can_return_tuple
 
+from tlnn.hub import PortableModel
+
 from ..choice import candidate_logits, cross_entropy
 from .configuration_ensemble import EnsembleConfig
 
 
-class EnsemblePreTrainedModel(PreTrainedModel):
+class EnsemblePreTrainedModel(PortableModel):
     config_class = EnsembleConfig
     base_model_prefix = "ensemble"
     accepts_loss_kwargs = False
@@ -45,10 +47,10 @@ class EnsembleForMultipleChoice(EnsemblePreTrainedModel):
 
     @classmethod
     def from_members(cls, members: Sequence[PreTrainedModel], weights: Sequence[float]) -> Self:
-        configs = [member.config.to_dict() for member in members]
-        model = cls(EnsembleConfig(members=[_without_paths(config) for config in configs], weights=list(weights)))
+        model = cls(EnsembleConfig(members=[member.config.to_dict() for member in members], weights=list(weights)))
         for copy, member in zip(model.ensemble.members, members, strict=True):
             copy.load_state_dict(member.state_dict())
+        model.record_training([name for member in members for name in (member.config.provenance or {}).get("data", ())])
         return model.eval()
 
     @can_return_tuple
@@ -62,12 +64,6 @@ class EnsembleForMultipleChoice(EnsemblePreTrainedModel):
         scores = self.ensemble(member_inputs, candidate_mask, return_dict=True).last_hidden_state
         logits = candidate_logits((scores * scores.new_tensor(self.config.weights)).sum(-1), candidate_mask)
         return MultipleChoiceModelOutput(loss=None if labels is None else cross_entropy(logits, labels), logits=logits)
-
-
-def _without_paths(config: Any) -> Any:
-    if not isinstance(config, dict):
-        return config
-    return {name: _without_paths(value) for name, value in config.items() if name != "_name_or_path"}
 
 
 def fit_weights(scores: Sequence[Sequence[Sequence[float]]], labels: Sequence[int]) -> list[float]:

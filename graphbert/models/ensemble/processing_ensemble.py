@@ -1,6 +1,5 @@
 """Questions to the inputs of each member of an ensemble."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any, Self
 
 import torch
 from transformers import AutoProcessor, BatchFeature
-from transformers.utils import PROCESSOR_NAME
 
 from datasets_scripts.files import Row
 
@@ -47,9 +45,9 @@ class EnsembleProcessor(EventProcessor):
         return super().save_pretrained(str(save_directory), **kwargs)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Self:
-        folder = checkpoint_folder(pretrained_model_name_or_path, "*", **kwargs)
-        count = json.loads((folder / PROCESSOR_NAME).read_text(encoding="utf-8"))["num_members"]
+    def _load(cls, checkpoint: str | os.PathLike[str], **kwargs: Any) -> Self:
+        count = cls.get_processor_dict(checkpoint, **kwargs)[0]["num_members"]
+        folder = checkpoint_folder(checkpoint, "member-*", **kwargs)
         return cls(
             [AutoProcessor.from_pretrained(folder / f"member-{i}", trust_remote_code=False) for i in range(count)]
         )

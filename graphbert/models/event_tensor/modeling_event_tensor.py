@@ -6,8 +6,10 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel, initialization
+from transformers import initialization
 from transformers.utils import ModelOutput, can_return_tuple
+
+from tlnn.hub import PortableModel
 
 from ..choice import candidate_logits, cross_entropy
 from .compositions import COMPOSITION_CLASSES, Composition
@@ -35,7 +37,7 @@ class EventTensorHeadOutput(ModelOutput):
     logits: Tensor | None = None
 
 
-class EventTensorPreTrainedModel(PreTrainedModel):
+class EventTensorPreTrainedModel(PortableModel):
     config_class = EventTensorConfig
     base_model_prefix = "event_tensor"
     accepts_loss_kwargs = False

@@ -9,6 +9,8 @@ from torch import nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel, initialization, logging
 from transformers.utils import ModelOutput, can_return_tuple
 
+from tlnn.hub import PortableModel
+
 from ..choice import candidate_logits, cross_entropy, mean_over_labelled
 from .attention import ScaledLinear, additive_mask, run_layer
 from .configuration_graphbert import GraphBertConfig
@@ -46,7 +48,7 @@ class GraphBertChoiceOutput(ModelOutput):
     adjacency: torch.Tensor | None = None
 
 
-class GraphBertPreTrainedModel(PreTrainedModel):
+class GraphBertPreTrainedModel(PortableModel):
     config_class = GraphBertConfig
     base_model_prefix = "graphbert"
     supports_gradient_checkpointing = True

@@ -137,8 +137,8 @@ class GraphBertProcessor(EventProcessor):
         return super().save_pretrained(str(Path(save_directory)), **kwargs)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Self:
-        processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+    def _load(cls, checkpoint: str | os.PathLike[str], **kwargs: Any) -> Self:
+        processor = super()._load(checkpoint, **kwargs)
         if processor.retrieves:
-            processor.graph = load_graph(pretrained_model_name_or_path, **kwargs)
+            processor.graph = load_graph(checkpoint, **kwargs)
         return processor

@@ -13,6 +13,7 @@ from transformers import BatchFeature
 
 from datasets_scripts import DataError
 from datasets_scripts.files import Row
+from tlnn.versions import FORMAT_VERSION, check_format
 
 from ...graph import UNKNOWN, EventGraph
 from ...graph.nodes import keys_of
@@ -86,14 +87,15 @@ class SGNNProcessor(EventProcessor):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> list[str]:
         Path(save_directory).mkdir(parents=True, exist_ok=True)
-        saved = {"has_graph": self.graph is not None, "tokens": list(self.ids)}
+        saved = {"format_version": FORMAT_VERSION, "has_graph": self.graph is not None, "tokens": list(self.ids)}
         Path(save_directory, VOCABULARY_FILE).write_text(json.dumps(saved, ensure_ascii=False), encoding="utf-8")
         if self.graph is not None:
             save_graph(self.graph, save_directory)
         return super().save_pretrained(str(save_directory), **kwargs)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> Self:
-        folder = checkpoint_folder(pretrained_model_name_or_path, VOCABULARY_FILE, **kwargs)
+    def _load(cls, checkpoint: str | os.PathLike[str], **kwargs: Any) -> Self:
+        folder = checkpoint_folder(checkpoint, VOCABULARY_FILE, **kwargs)
         saved = json.loads((folder / VOCABULARY_FILE).read_text(encoding="utf-8"))
-        return cls(saved["tokens"], load_graph(pretrained_model_name_or_path, **kwargs) if saved["has_graph"] else None)
+        check_format(saved.get("format_version", 1), str(folder / VOCABULARY_FILE))
+        return cls(saved["tokens"], load_graph(checkpoint, **kwargs) if saved["has_graph"] else None)

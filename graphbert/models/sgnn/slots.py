@@ -3,8 +3,10 @@
 import torch
 from torch import nn
 from torch.nn import functional
-from transformers import PreTrainedModel, initialization
+from transformers import initialization
 from transformers.modeling_outputs import MultipleChoiceModelOutput
+
+from tlnn.hub import PortableModel
 
 from ..choice import candidate_logits, cross_entropy, masked_softmax, mean_over_labelled
 from .configuration_sgnn import SlotConfig
@@ -45,7 +47,7 @@ def uniform_attention(context_mask: torch.Tensor, like: torch.Tensor) -> torch.T
     return (weights / weights.sum(1, keepdim=True))[..., None]
 
 
-class SlotPreTrainedModel(PreTrainedModel):
+class SlotPreTrainedModel(PortableModel):
     accepts_loss_kwargs = False
 
     @torch.no_grad()

@@ -1,0 +1,23 @@
+"""What a TLNN's model card says of it."""
+
+from typing import Any
+
+from .hub import CardText
+
+
+def card_text(config: Any) -> CardText:
+    reads = "a lattice of word senses" if config.use_lattice else "a BiLSTM with no lattice"
+    return CardText(
+        title="TLNN event detector",
+        summary=f"Finds the words that trigger events in a text, and gives each a type. It tags {reads} with a CRF, "
+        "after Ding et al. (2019).",
+        example='["工厂昨夜起火。", "The factory caught fire last night."]',
+        labels="Each trigger has character offsets, a probability and one of these types:\n",
+        label_names=[name for group in config.type_groups for name in group],
+        has_lexicon=config.use_lattice,
+        limits=[
+            "It reads only the language of its data, and finds only the types above.",
+            "It finds triggers, and not the events' participants.",
+            "Two triggers of one type never overlap.",
+        ],
+    )

@@ -1,0 +1,63 @@
+"""Pushing a saved checkpoint to the Hub."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from huggingface_hub import CommitInfo, HfApi
+from huggingface_hub.errors import EntryNotFoundError
+
+from .cards import CARD_FILE, for_repository, read_generated, write_card
+from .side_files import PRIVATE_FILES
+
+# Files of an earlier push that loading would still pick up, under the file whose arrival outdates them.
+OUTDATED_BY = {
+    "model.safetensors": ["model*.safetensors*"],
+    "model.safetensors.index.json": ["model*.safetensors"],
+    "vocab.json": ["lexicon.json", "pieces.json"],
+}
+
+
+def push_folder(
+    folder: str | os.PathLike[str],
+    repo_id: str,
+    *,
+    commit_message: str | None = None,
+    commit_description: str | None = None,
+    private: bool | None = None,
+    token: bool | str | None = None,
+    revision: str | None = None,
+    create_pr: bool = False,
+    tags: str | Sequence[str] | None = None,
+) -> CommitInfo:
+    """Upload a checkpoint in one commit, without `Trainer`'s own files. The options are those of any `push_to_hub`."""
+    api = HfApi(token=token)
+    repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+    if revision is not None and not create_pr and not revision.startswith("refs/pr/"):
+        api.create_branch(repo_id, branch=revision, exist_ok=True)
+    ignored = [".*/*", "checkpoint-*/*", *(name.lstrip("/") for name in PRIVATE_FILES)]
+
+    card_path = Path(folder, CARD_FILE)
+    if card_path.exists() and (card := read_generated(card_path)):
+        try:
+            old = Path(api.hf_hub_download(repo_id, CARD_FILE, revision=revision))
+        except EntryNotFoundError:
+            old = None
+        if not write_card(
+            for_repository(card, repo_id, [tags] if isinstance(tags, str) else tags or ()), card_path, old
+        ):
+            warnings.warn(f"{repo_id} keeps the model card that it has; delete it there for a new one", stacklevel=2)
+            ignored.append(CARD_FILE)
+
+    outdated = [name for file, names in OUTDATED_BY.items() if Path(folder, file).exists() for name in names]
+    return api.upload_folder(
+        repo_id=repo_id,
+        folder_path=Path(folder),
+        commit_message=commit_message or "Upload model",
+        commit_description=commit_description,
+        revision=revision,
+        create_pr=create_pr,
+        ignore_patterns=ignored,
+        delete_patterns=outdated or None,
+    )
