@@ -1,17 +1,15 @@
 """The event graph: which event follows which, and how often."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from datasets import Dataset
+from huggingface_hub import CommitInfo
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -19,14 +17,12 @@ from datasets_scripts import DataError
 from datasets_scripts.event_graph import EdgeCounts, count_edges, sorted_ids, sum_edges, summed
 from datasets_scripts.events import PROTAGONIST, Event, event_text, normalize_event
 from datasets_scripts.files import Row
-from datasets_scripts.output import atomic_output, require_free_folder
 
+from . import storage
 from .examples import Examples
 from .matching import Matcher
 from .nodes import UNKNOWN, event_of_key, keys_of
 from .synonyms import combine_synonyms, fold_keys, with_synonyms
-
-FORMAT_VERSION = 1
 
 
 class EventGraph:
@@ -217,33 +213,16 @@ class EventGraph:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write graph.json, nodes.parquet, edges.parquet and any examples to a new folder."""
-        require_free_folder(folder)
-        with atomic_output(folder) as temporary:
-            temporary.mkdir()
-            edges = self.counts.tocoo()
-            pq.write_table(pa.table({"key": self.nodes}), temporary / "nodes.parquet")
-            table = pa.table({"source": edges.row, "target": edges.col, "count": edges.data})
-            pq.write_table(table, temporary / "edges.parquet")
-            settings = {"format_version": FORMAT_VERSION, "key": self.key, "synonyms": self.synonyms}
-            self.examples.save(temporary)
-            (temporary / "graph.json").write_text(json.dumps(settings) + "\n", encoding="utf-8")
+        storage.save(self, folder)
+
+    def push_to_hub(self, repo_id: str, *, sentences: bool = False, **options: Any) -> CommitInfo:
+        """Upload the graph as a Parquet dataset, with its source sentences only if asked. `options` are a model's."""
+        return storage.push(self, repo_id, sentences, **options)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
-        path = Path(folder)
-        if not (path / "graph.json").is_file():
-            raise DataError(f"{path}: no graph there; make one with graphbert graph")
-        try:
-            settings = json.loads((path / "graph.json").read_text(encoding="utf-8"))
-            if settings["format_version"] > FORMAT_VERSION:
-                raise ValueError(f"its format {settings['format_version']} needs a newer graphbert")
-            nodes = pq.ParquetFile(path / "nodes.parquet").read()["key"].combine_chunks()
-            edges = pq.ParquetFile(path / "edges.parquet").read()
-            sources, targets, counts = (edges[name].to_numpy() for name in ("source", "target", "count"))
-            matrix = sparse.coo_array((counts, (sources, targets)), shape=(len(nodes), len(nodes))).tocsr()
-            return cls(EdgeCounts(nodes, matrix), settings["key"], Examples.load(path), settings.get("synonyms"))
-        except (ValueError, KeyError, TypeError, OSError) as error:
-            raise DataError(f"{path}: cannot open this graph: {error}") from error
+    def load(cls, folder: str | os.PathLike[str], **hub_options: Any) -> Self:
+        """From a folder, or from the Hub by "owner/name", where `revision`, `token` and the like apply."""
+        return cls(*storage.read(folder, **hub_options))
 
     @cached_property
     def _id_of_key(self) -> dict[str, int]:

@@ -26,6 +26,7 @@ class TrainOptions:
 class Trained(NamedTuple):
     """What a recipe made. Every process calls `save`, and the main one writes a checkpoint into the folder."""
 
+    model: Any
     save: Callable[[Path], None]
     metrics: dict[str, Any]
 

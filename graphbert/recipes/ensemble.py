@@ -37,13 +37,14 @@ def train(options: EnsembleOptions, args: "TrainingArguments") -> Trained:
     weights = fit_weights(scores, labels)
     combined = [np.dot(weights, question).tolist() for question in zip(*scores, strict=True)]
     metrics = ClozeMetric().compute(predictions=combined, references=labels)
+    model = EnsembleForMultipleChoice.from_members([pipe.model for pipe in pipes], weights)
 
     def save(folder: Path) -> None:
         if args.should_save:
-            EnsembleForMultipleChoice.from_members([pipe.model for pipe in pipes], weights).save_pretrained(folder)
+            model.save_pretrained(folder)
             EnsembleProcessor([pipe.processor for pipe in pipes]).save_pretrained(folder)
 
-    return Trained(save, {"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()})
+    return Trained(model, save, {"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()})
 
 
 RECIPES = {"ensemble": Recipe(EnsembleOptions, train, {})}

@@ -17,6 +17,7 @@ from transformers.utils import SAFE_WEIGHTS_NAME
 from .. import processes
 from . import Trained
 from .output_dir import STAGING_NAME, STATE_NAME, checkpoints, publish, starting_point
+from .publishing import record_training, take_over_push
 
 if TYPE_CHECKING:
     from transformers import Trainer, TrainingArguments
@@ -49,9 +50,11 @@ def run(
     folder = Path(args.output_dir)
     checkpoint = starting_point(folder, args.resume_from_checkpoint, args.world_size)
     args.resume_from_checkpoint = checkpoint and str(checkpoint)
+    push = take_over_push(args)
     processes.wait_for_all()  # None may write in the folder before all have looked at it.
     with redirect_stdout(sys.stderr):
         trained = train(options, args)
+    record_training(trained, options)
     staging = folder / STAGING_NAME
     if args.should_save:
         shutil.rmtree(staging, ignore_errors=True)
@@ -63,6 +66,7 @@ def run(
         if args.save_total_limit == 1:  # The one checkpoint kept by default is for resuming, and this run is over.
             for checkpoint in checkpoints(folder):
                 shutil.rmtree(checkpoint)
+    push()
     return trained.metrics
 
 
@@ -76,9 +80,11 @@ def fit(trainer: "Trainer", train: bool = True) -> Trained:
         trainer.save_model(str(folder))
         if trainer.args.should_save:
             (folder / "training_args.bin").unlink()  # a pickle
+            if best := trainer.state.best_model_checkpoint:  # The folder may be shared, so it names no path.
+                trainer.state.best_model_checkpoint = Path(best).name
             trainer.state.save_to_json(str(folder / STATE_NAME))
 
-    return Trained(save, metrics)
+    return Trained(trainer.model, save, metrics)
 
 
 def _train(trainer: "Trainer") -> dict[str, Any]:

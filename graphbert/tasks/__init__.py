@@ -11,8 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from safetensors import SafetensorError
 from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, PreTrainedConfig, pipeline
+
+from tlnn.hub import naming_damage
 
 from ..processes import placed
 from ..starter import load_starter
@@ -27,13 +28,8 @@ def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeli
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
     if task == "next-event" and type(config) not in MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
         raise ValueError(f"{model}: a {config.model_type} model, which does not rank next events")
-    try:
+    with naming_damage(model):
         pipe = pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
-    except (SafetensorError, ValueError) as error:
-        # `pipeline` wraps whatever stops a model from loading, with its traceback as text.
-        if "SafetensorError" not in repr(error):
-            raise
-        raise ValueError(f"{model}: its weights are damaged or cut short; copy it again") from error
     return placed(pipe, options.get("device"))
 
 

@@ -150,9 +150,6 @@ def test_unlabelled_questions_are_predicted_but_not_evaluated(cli, folder, write
     )
     assert json.loads(cli("predict", "model", path))["prediction"] == 1
     assert "question 'q' has no label" in cli("evaluate", "model", path, fails=True)
-    weights = folder / "model" / "model.safetensors"
-    weights.write_bytes(weights.read_bytes()[:-10])
-    assert "model: its weights are damaged or cut short" in cli("predict", "model", path, fails=True)
 
 
 def test_the_example_script(folder, monkeypatch):

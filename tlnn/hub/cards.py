@@ -45,7 +45,7 @@ def model_card(config: Any, changed: bool) -> ModelCard:
     )
     values = {"text": config.card_text(), "task": config.pipeline_task, "record": record, "metrics": metrics}
     card = ModelCard.from_template(metadata, str(TEMPLATE), changed=changed, code=_code, listed=_listed, **values)
-    return _stamped(metadata.to_dict(), card.text)
+    return stamped(metadata.to_dict(), card.text)
 
 
 def write_card(card: ModelCard, path: Path, old: Path | None) -> bool:
@@ -59,7 +59,7 @@ def write_card(card: ModelCard, path: Path, old: Path | None) -> bool:
         before, now = previous.data.to_dict(), card.data.to_dict()
         kept = {name: value for name, value in before.items() if name not in _RENEWED_METADATA}
         tags = [*now["tags"], *before.get("tags", [])]
-        card = _stamped(kept | now | {"tags": tags}, _body(card))
+        card = stamped(kept | now | {"tags": tags}, _body(card))
     card.save(path)
     return True
 
@@ -70,21 +70,21 @@ def read_generated(path: Path) -> ModelCard | None:
     if _STAMP.partition("{")[0] not in content:
         return None
     card = ModelCard(content)
-    return card if card.text.strip() == _stamped({}, _body(card)).text.strip() else None
+    return card if card.text.strip() == stamped({}, _body(card)).text.strip() else None
 
 
 def for_repository(card: ModelCard, repo_id: str, tags: Sequence[str]) -> ModelCard:
-    """The card with the model's id in its snippet."""
+    """The card with the repository's id in its snippet, in place of the current folder."""
     metadata = card.data.to_dict()
-    body = re.sub(r'(?m)^(pipe = pipeline\(.*, model=)".*"', rf'\1"{repo_id}"', _body(card))
-    return _stamped(metadata | {"tags": [*metadata["tags"], *tags]}, body)
+    body = re.sub(r"(?ms)^```python$.*?^```$", lambda code: code[0].replace('"."', f'"{repo_id}"'), _body(card))
+    return stamped(metadata | {"tags": [*metadata["tags"], *tags]}, body)
 
 
 def _body(card: ModelCard) -> str:
     return card.text.strip().partition("\n")[2].strip()
 
 
-def _stamped(metadata: Mapping[str, Any], body: str) -> ModelCard:
+def stamped(metadata: Mapping[str, Any], body: str) -> ModelCard:
     stamp = _STAMP.format(zlib.crc32(body.strip().encode()))
     return ModelCard(f"---\n{ModelCardData(**metadata).to_yaml()}\n---\n\n{stamp}\n\n{body.strip()}\n")
 

@@ -82,7 +82,7 @@ class PortableModel(Pushable, PreTrainedModel):
         lexicon: Names = None,
         vectors: Names = None,
     ) -> None:
-        """Tell the model card how these weights came about. Of a path, only the last part is kept.
+        """Tell the model card how these weights came about. Of a local path, only the last part is kept.
 
         Args:
             data: What the model was trained on. It is added to the data of any earlier training.
@@ -137,7 +137,7 @@ def _is_hub_id(name: str) -> bool:
 
 def _public_names(names: Names) -> list[str]:
     given = [names] if isinstance(names, str | os.PathLike) else names or []
-    return [Path(name).name or "a folder" for name in given]
+    return [name if _is_hub_id(name) else Path(name).name or "a folder" for name in map(str, given)]
 
 
 def _scores(metrics: Mapping[str, Any]) -> dict[str, float]:

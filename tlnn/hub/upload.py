@@ -1,4 +1,4 @@
-"""Pushing a saved checkpoint to the Hub."""
+"""Pushing a saved checkpoint or graph to the Hub."""
 
 import os
 import warnings
@@ -23,6 +23,8 @@ def push_folder(
     folder: str | os.PathLike[str],
     repo_id: str,
     *,
+    repo_type: str | None = None,
+    outdated: Sequence[str] = (),
     commit_message: str | None = None,
     commit_description: str | None = None,
     private: bool | None = None,
@@ -31,17 +33,20 @@ def push_folder(
     create_pr: bool = False,
     tags: str | Sequence[str] | None = None,
 ) -> CommitInfo:
-    """Upload a checkpoint in one commit, without `Trainer`'s own files. The options are those of any `push_to_hub`."""
+    """Upload a folder in one commit, without `Trainer`'s own files, and delete the `outdated` files that it lacks.
+
+    The other options are those of any `push_to_hub`.
+    """
     api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+    repo_id = api.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True).repo_id
     if revision is not None and not create_pr and not revision.startswith("refs/pr/"):
-        api.create_branch(repo_id, branch=revision, exist_ok=True)
+        api.create_branch(repo_id, branch=revision, repo_type=repo_type, exist_ok=True)
     ignored = [".*/*", "checkpoint-*/*", *(name.lstrip("/") for name in PRIVATE_FILES)]
 
     card_path = Path(folder, CARD_FILE)
     if card_path.exists() and (card := read_generated(card_path)):
         try:
-            old = Path(api.hf_hub_download(repo_id, CARD_FILE, revision=revision))
+            old = Path(api.hf_hub_download(repo_id, CARD_FILE, repo_type=repo_type, revision=revision))
         except EntryNotFoundError:
             old = None
         if not write_card(
@@ -50,14 +55,15 @@ def push_folder(
             warnings.warn(f"{repo_id} keeps the model card that it has; delete it there for a new one", stacklevel=2)
             ignored.append(CARD_FILE)
 
-    outdated = [name for file, names in OUTDATED_BY.items() if Path(folder, file).exists() for name in names]
+    replaced = [name for file, names in OUTDATED_BY.items() if Path(folder, file).exists() for name in names]
     return api.upload_folder(
         repo_id=repo_id,
+        repo_type=repo_type,
         folder_path=Path(folder),
         commit_message=commit_message or "Upload model",
         commit_description=commit_description,
         revision=revision,
         create_pr=create_pr,
         ignore_patterns=ignored,
-        delete_patterns=outdated or None,
+        delete_patterns=[*outdated, *replaced] or None,
     )
