@@ -1,4 +1,4 @@
-"""Sharing a command's work among the processes of `accelerate launch`. In a lone process, nothing here has an effect."""
+"""Sharing a command's work among the processes of `accelerate launch`, of which there may be only one."""
 
 import logging
 import os

@@ -14,6 +14,7 @@ class FlatBatch(NamedTuple):
     mask: Tensor
     lengths: np.ndarray
     edges: np.ndarray  # as `lattice_lstm` takes them
+    sense_ids: Tensor | None = None  # of the distinct senses, in the lexicon
 
     def padded(self, values: Tensor, fill: int = 0) -> Tensor:
         return pad_rows(values, self.mask, fill)

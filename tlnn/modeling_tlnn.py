@@ -18,6 +18,7 @@ from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
 from .hub import PortableModel
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
 from .ops.schedule import bounds, ranges
+from .sharding import shard_count, unit_gradient
 from .tagging import decode_spans, legal_transitions
 
 
@@ -57,7 +58,7 @@ class TLNNPreTrainedModel(PortableModel):
     config: TLNNConfig
     base_model_prefix = "tlnn"
     accepts_loss_kwargs = False
-    _supports_sdpa = True  # it concerns the backbone alone
+    supports_gradient_checkpointing = _supports_sdpa = True  # they concern the backbone alone
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -148,8 +149,9 @@ class TLNNModel(TLNNPreTrainedModel):
         if lattice is None or sense_features is None:
             raise ValueError("this model needs lattice and sense_features; pass everything that its tokenizer returns")
         edges, examples = flat_edges(lattice.cpu().numpy(), lengths, hidden, self.config.match_dropout)
-        distinct = sense_features.flatten(0, 1).index_select(0, torch.from_numpy(examples).to(units.device))
-        return FlatBatch([units, self.senses(distinct.long())], mask, lengths, edges)
+        places = torch.from_numpy(examples).to(units.device)
+        senses = self.senses(sense_features.flatten(0, 1).index_select(0, places).long())
+        return FlatBatch([units, senses], mask, lengths, edges, lattice.flatten(0, 1)[places, 2])
 
     def encode(self, batch: FlatBatch) -> Tensor:
         """`[units, 2 * hidden_size]`, one sentence after another."""
@@ -248,9 +250,9 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         """The batch with its vectors moved a little, in the direction that raises the loss the most."""
         probes = [vectors.detach().requires_grad_() for vectors in batch.vectors]
         loss = self._loss(self._logits(batch._replace(vectors=probes)), batch, labels)
-        distance = self.config.adversarial_noise * len(batch.lengths) ** 0.5
+        distance = self.config.adversarial_noise * (len(batch.lengths) * shard_count()) ** 0.5
         gradients = torch.autograd.grad(loss, probes, materialize_grads=True)
-        moves = (gradient * (distance / gradient.norm().clamp(min=1e-6)) for gradient in gradients)
+        moves = (distance * move for move in map(unit_gradient, gradients, [None, batch.sense_ids]))
         return batch._replace(vectors=[vectors + move for vectors, move in zip(batch.vectors, moves, strict=True)])
 
     @torch.no_grad()

@@ -10,6 +10,7 @@ from transformers import initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
 from tlnn.hub import PortableModel
+from tlnn.sharding import whole_batch
 
 from ..choice import candidate_logits, cross_entropy
 from .compositions import COMPOSITION_CLASSES, Composition
@@ -125,11 +126,12 @@ class EventTensorForPreTraining(EventTensorWithHead):
             return_loss: Tells `Trainer` that there is a validation loss without labels.
         """
         config = self.config
-        events, real = self.event_tensor.unit_vectors(input_ids)
+        # Negatives come from the whole batch, however many processes share it.
+        events, real = (whole_batch(part, self.training) for part in self.event_tensor.unit_vectors(input_ids))
         if config.objective == "words":
             if word_ids is None:
                 raise ValueError("the 'words' objective needs word_ids; make the dataset with objective='words'")
-            table = self.event_tensor.word_table
+            word_ids, table = whole_batch(word_ids, self.training), self.event_tensor.word_table
             loss = sampled_word_loss(events[real], word_ids[real], table, config.sampled_words, config.temperature)
         elif config.event_loss == "margin":
             loss = margin_loss(events, real, config.margin)
