@@ -3,6 +3,7 @@
 import tlnn  # noqa: F401
 from datasets_scripts import DataError, load
 
+from .adapters import lora_config
 from .event_search import EventSearch
 from .extraction import Extractor, extract_to_file
 from .graph import EventGraph
@@ -70,4 +71,5 @@ __all__ = [
     "grow_schema",
     "load",
     "load_starter",
+    "lora_config",
 ]

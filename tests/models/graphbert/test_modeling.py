@@ -83,7 +83,7 @@ def test_gradient_checkpointing_gives_the_same_gradients():
     model, processor = tiny.graphbert()
     batch = DataCollatorForNextEvent(processor)(tiny.random_questions([(3, 4), (2, 2)]))
     expected = torch.autograd.grad(model.train()(**batch).loss, list(model.parameters()))
-    model.gradient_checkpointing_enable()
+    model.activation_checkpointing_enable()
     calls = []
     model.graphbert.backbone.encoder.layer[0].intermediate.register_forward_pre_hook(lambda *_: calls.append(1))
     model(**batch).loss.backward()
