@@ -22,6 +22,7 @@ class TLNNConfig(PortableConfig):
         unit_size: of a character's vector (a word's, in English).
         sense_size: of a sense's vector: its sememes' vectors, plus its word's own if training saw that word.
         vector_size: of ready-made sense vectors, which stay frozen and are projected to `sense_size`.
+        backbone_size: what a pretrained encoder's vectors are projected to; 0 leaves them as they are.
         hidden_size: of each direction.
         use_lattice: if not, the model is a plain BiLSTM.
         gate_sharpness: competing senses and words are weighted by `exp(gate_sharpness * gate)`. The paper has 1.
@@ -50,6 +51,7 @@ class TLNNConfig(PortableConfig):
     sense_size: int = 64
     vector_size: int = 0
     feature_size: int = 50
+    backbone_size: int = 0
     hidden_size: int = 80
     use_lattice: bool = True
     gate_sharpness: float = 1.0

@@ -3,20 +3,11 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoModel
 
+from .backbone import BackboneEmbedding
 from .configuration_tlnn import TLNNConfig
 
 UNKNOWN_ID = 1
-
-
-def dropout(values: Tensor, rate: float) -> Tensor:
-    """As `functional.dropout`, but with four masks from each random number, which are slow on the CPU."""
-    if values.device.type != "cpu" or not 0 < rate < 1:
-        return functional.dropout(values, rate)
-    words = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-    noise = words.view(torch.int16)[: values.numel()].view(values.shape)
-    return values * (noise >= min(round((rate - 0.5) * 2**16), 2**15 - 1)).to(values.dtype).mul_(1 / (1 - rate))
 
 
 class SenseEmbeddings(nn.Module):
@@ -70,33 +61,6 @@ class FeatureEmbedding(nn.Module):
             packed = nn.utils.rnn.pack_padded_sequence(vectors, sizes, batch_first=True, enforce_sorted=False)
             return torch.cat(tuple(self.lstm(packed)[1][0]), dim=1)
         return vectors[:, 0]
-
-
-class BackboneEmbedding(nn.Module):
-    """A pretrained encoder's vector of each unit's first piece.
-
-    A unit's `feature_ids` are the encoder's opening and closing tokens, then its pieces; each id plus 1, as 0 pads.
-    """
-
-    def __init__(self, config: TLNNConfig) -> None:
-        super().__init__()
-        self.encoder = AutoModel.from_config(config.encoder_config)
-        if getattr(self.encoder, "pooler", None) is not None:
-            self.encoder.pooler = None
-        self.size = self.encoder.config.hidden_size
-        # Two go to the special tokens, and RoBERTa's positions start at 2.
-        self.room = min(getattr(self.encoder.config, "max_position_embeddings", 512), 512) - 4
-
-    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        opening, closing, pieces = ids[0, :1], ids[0, 1:2], ids[:, 2:]
-        counts = (pieces > 0).sum(1)
-        sentences = pieces[pieces > 0].split([int(part.sum()) for part in counts.cpu().split(lengths.tolist())])
-        # A sentence longer than the encoder's positions is read in equal parts.
-        parts = [part for whole in sentences if len(whole) for part in whole.chunk(-(-len(whole) // self.room))]
-        inputs = nn.utils.rnn.pad_sequence([torch.cat([opening, part, closing]) for part in parts], batch_first=True)
-        padding = self.encoder.config.pad_token_id or 0
-        hidden = self.encoder(input_ids=(inputs - 1).where(inputs > 0, padding), attention_mask=(inputs > 0).long())[0]
-        return hidden[:, 1:-1][inputs[:, 2:] > 0][counts.cumsum(0) - counts]
 
 
 class UnitEmbeddings(nn.Module):

@@ -13,7 +13,8 @@ from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import ModelOutput
 
 from .configuration_tlnn import TLNNConfig
-from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings, dropout
+from .dropout import Dropout
+from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings
 from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
 from .hub import PortableModel
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
@@ -91,7 +92,7 @@ class TLNNModel(TLNNPreTrainedModel):
 
     def __init__(self, config: TLNNConfig) -> None:
         super().__init__(config)
-        self.embeddings = UnitEmbeddings(config)
+        self.embeddings, self.dropout = UnitEmbeddings(config), Dropout(config.dropout)
         if config.use_lattice:
             self.senses = SenseEmbeddings(config)
             sizes = self.embeddings.size, config.sense_size, config.hidden_size
@@ -161,9 +162,6 @@ class TLNNModel(TLNNPreTrainedModel):
         weights = [cast(LatticeCell, direction).weights() for direction in self.directions]
         return lattice_lstm(units, senses[0], batch.lengths, batch.edges, weights, self.config.gate_sharpness)
 
-    def dropout(self, values: Tensor) -> Tensor:
-        return dropout(values, self.config.dropout) if self.training else values
-
     def _plain_lstm(self, units: Tensor, lengths: np.ndarray) -> Tensor:
         """Two one-way passes with the padding last, which is several times faster than a packed sequence."""
         if not len(units):
@@ -190,13 +188,22 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         self.post_init()
 
     @classmethod
-    def from_backbone(cls, backbone: str, config: TLNNConfig) -> "TLNNForTokenClassification":
-        """A new model whose units' vectors come from the pretrained encoder `backbone`."""
+    def from_backbone(
+        cls, backbone: str, config: TLNNConfig, layers: int | None = None
+    ) -> "TLNNForTokenClassification":
+        """A new model whose units' vectors come from the pretrained encoder `backbone`, or from its first `layers`."""
         encoder = AutoModel.from_pretrained(backbone, dtype=torch.float32)
+        if layers is not None:
+            if not 0 < layers <= encoder.config.num_hidden_layers:
+                raise ValueError(
+                    f"asked for {layers} layers of {backbone}; use 1 to {encoder.config.num_hidden_layers}"
+                )
+            encoder.config.num_hidden_layers = layers
         config.encoder_config, config.feature_encoder = encoder.config, "backbone"
         model = cls(config)
         target = model.get_submodule("tlnn.embeddings.feature.encoder")
-        target.load_state_dict({name: encoder.state_dict()[name] for name in target.state_dict()})
+        weights = encoder.state_dict()
+        target.load_state_dict({name: weights[name] for name in target.state_dict()})
         return model
 
     def forward(

@@ -21,7 +21,7 @@ from transformers import (
 )
 
 from tlnn import TLNNForTokenClassification, TLNNModel, compute_trigger_metrics
-from tlnn.embeddings import dropout
+from tlnn.dropout import Dropout
 
 MIXED = [
     {"text": "火", "events": [{"start": 0, "end": 1, "type": "火灾"}]},
@@ -222,6 +222,6 @@ def test_a_backbone_supplies_vectors_and_travels_with_the_model(build, tmp_path)
 @pytest.mark.parametrize("rate", [0.1, 0.5])
 def test_dropout_keeps_the_mean(rate):
     torch.manual_seed(0)
-    dropped = dropout(torch.ones(333, 301), rate)
+    dropped = Dropout(rate)(torch.ones(333, 301))
     assert (dropped == 0).float().mean().item() == pytest.approx(rate, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.02)
