@@ -51,8 +51,9 @@ class LatticeCell(nn.Module):
         self.attention = nn.Parameter(torch.empty(size, size))
         self.merge = nn.Parameter(torch.empty(size, size))
 
-    def weights(self) -> LatticeWeights:
-        return LatticeWeights(*(getattr(self, name) for name in LatticeWeights._fields))
+    def weights(self, detached: bool) -> LatticeWeights:
+        weights = (getattr(self, name) for name in LatticeWeights._fields)
+        return LatticeWeights._make(map(Tensor.detach, weights) if detached else weights)
 
 
 class TLNNPreTrainedModel(PortableModel):
@@ -154,12 +155,12 @@ class TLNNModel(TLNNPreTrainedModel):
         senses = self.senses(sense_features.flatten(0, 1).index_select(0, places).long())
         return FlatBatch([units, senses], mask, lengths, edges, lattice.flatten(0, 1)[places, 2])
 
-    def encode(self, batch: FlatBatch) -> Tensor:
-        """`[units, 2 * hidden_size]`, one sentence after another."""
+    def encode(self, batch: FlatBatch, probing: bool = False) -> Tensor:
+        """`[units, 2 * hidden_size]`, one sentence after another. `probing` spares the lattice's weights a gradient."""
         units, *senses = map(self.dropout, batch.vectors)
         if not senses:
             return self._plain_lstm(units, batch.lengths)
-        weights = [cast(LatticeCell, direction).weights() for direction in self.directions]
+        weights = [cast(LatticeCell, direction).weights(probing) for direction in self.directions]
         return lattice_lstm(units, senses[0], batch.lengths, batch.edges, weights, self.config.gate_sharpness)
 
     def _plain_lstm(self, units: Tensor, lengths: np.ndarray) -> Tensor:
@@ -232,8 +233,8 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
             tags = batch.padded(torch.stack(paths, dim=1), IGNORED).squeeze(2)
         return TLNNOutput(loss=loss, logits=batch.padded(logits), tags=tags)
 
-    def _logits(self, batch: FlatBatch) -> Tensor:
-        return self.classifier(self.tlnn.dropout(self.tlnn.encode(batch)))
+    def _logits(self, batch: FlatBatch, probing: bool = False) -> Tensor:
+        return self.classifier(self.tlnn.dropout(self.tlnn.encode(batch, probing)))
 
     def _chains(self, logits: Tensor) -> Iterator[tuple[CRF, Tensor]]:
         return zip(cast(Iterable[CRF], self.crfs), logits.split(self.tag_counts, dim=1), strict=True)
@@ -256,7 +257,7 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
     def _perturbed(self, batch: FlatBatch, labels: Tensor) -> FlatBatch:
         """The batch with its vectors moved a little, in the direction that raises the loss the most."""
         probes = [vectors.detach().requires_grad_() for vectors in batch.vectors]
-        loss = self._loss(self._logits(batch._replace(vectors=probes)), batch, labels)
+        loss = self._loss(self._logits(batch._replace(vectors=probes), probing=True), batch, labels)
         distance = self.config.adversarial_noise * (len(batch.lengths) * shard_count()) ** 0.5
         gradients = torch.autograd.grad(loss, probes, materialize_grads=True)
         moves = (distance * move for move in map(unit_gradient, gradients, [None, batch.sense_ids]))

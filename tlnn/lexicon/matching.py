@@ -70,9 +70,10 @@ class Matcher:
     def lattice(self, units: Sequence[str]) -> np.ndarray:
         """`[edges, 3]`: start, end and sense, for every sense of every word found."""
         matches = self.find_words(units)
-        counts = self._counts[matches[:, 0]]
-        edges = np.repeat(matches[:, [1, 2, 0]], counts, axis=0)
-        edges[:, 2] = ranges(self._starts[matches[:, 0]], counts)
+        words = matches[:, 0]
+        counts = self._counts[words]
+        edges = matches.take((1, 2, 0), axis=1).repeat(counts, axis=0)
+        edges[:, 2] = ranges(self._starts[words], counts)
         return edges
 
     def features(self, senses: np.ndarray) -> np.ndarray:

@@ -27,15 +27,17 @@ class _Paths:
     """Sums over all paths. They are kept as rescaled products, so a step is a matrix product and no log-sum-exp."""
 
     def __init__(self, scores: Tensor, transitions: Tensor, bounds: np.ndarray, backend: ModuleType) -> None:
-        peak, self.bounds, self.backend = scores.amax(1), bounds, backend
-        self.factors, self.transitions = (scores - peak[:, None]).exp_(), transitions.exp()
+        self.peak, self.bounds, self.backend = scores.amax(1), bounds, backend
+        self.factors, self.transitions = (scores - self.peak[:, None]).exp_(), transitions.exp()
         self.before, self.scale = backend.sweep(self.factors, self.transitions, bounds, True)
-        self.log_partition = (self.scale.log() + peak).sum()
 
-    def both_ways(self) -> tuple[Tensor, Tensor]:
+    def log_partition(self) -> Tensor:
+        return (self.scale.log() + self.peak).sum()
+
+    def both_ways(self, rows: Tensor | slice = slice(None)) -> tuple[Tensor, Tensor]:
         """`past`, the weight of the paths up to and with a tag, and `future`; their product is its probability."""
-        future, _ = self.backend.sweep(self.factors, self.transitions.T, self.bounds, False)
-        past = self.before * self.factors / self.scale[:, None]
+        future = self.backend.sweep(self.factors, self.transitions.T, self.bounds, False)[0][rows]
+        past = self.before[rows] * self.factors[rows] / self.scale[rows, None]
         return past, future / (past * future).sum(1, keepdim=True)
 
     def expected_counts(self) -> tuple[Tensor, Tensor]:
@@ -50,7 +52,7 @@ class _LogPartition(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Tensor, transitions: Tensor, bounds: np.ndarray, backend: ModuleType) -> Tensor:
         ctx.paths = _Paths(scores.detach(), transitions.detach(), bounds, backend)
-        return ctx.paths.log_partition.clone()
+        return ctx.paths.log_partition()
 
     @staticmethod
     @torch.autograd.function.once_differentiable
@@ -123,13 +125,18 @@ class CRF(nn.Module):
         """For each `(start, end)` of `spans`, the probability that those positions carry `tags[start:end]`."""
         if not len(spans):
             return emissions.new_zeros(0)
-        paths = _Paths(*self._scores(emissions, lengths), _backend(emissions, self.fused))
-        past, future = paths.both_ways()
-        starts, inner = spans[:, 0], spans[:, 1] - spans[:, 0] - 1
-        first, last, rows, span = (
+        # Only the sentences that hold a span are summed over.
+        bounds = bounds_of(lengths)
+        holding = np.unique(np.searchsorted(bounds, spans[:, 0], "right") - 1)
+        kept = ranges(bounds[holding], lengths[holding])
+        starts, inner = np.searchsorted(kept, spans[:, 0]), spans[:, 1] - spans[:, 0] - 1
+        span_of_row = np.repeat(np.arange(len(spans)), inner)
+        positions, ends, rows, span = (
             torch.from_numpy(array).to(tags.device)
-            for array in (starts, starts + inner, ranges(starts + 1, inner), np.repeat(np.arange(len(spans)), inner))
+            for array in (kept, np.append(starts, starts + inner), ranges(starts + 1, inner), span_of_row)
         )
+        emissions, tags = emissions.index_select(0, positions), tags[positions]
+        paths = _Paths(*self._scores(emissions, lengths[holding]), _backend(emissions, self.fused))
+        past, future = (weights.gather(1, tags[ends, None]).view(2, -1) for weights in paths.both_ways(ends))
         steps = paths.transitions[tags[rows - 1], tags[rows]] * paths.factors[rows, tags[rows]] / paths.scale[rows]
-        ends = past[first, tags[first]] * future[last, tags[last]]
-        return ends.log().index_add(0, span, steps.log()).exp().clamp(max=1)
+        return (past[0] * future[1]).log().index_add(0, span, steps.log()).exp().clamp(max=1)

@@ -26,15 +26,34 @@ def _empty(rows: int, width: int) -> np.ndarray:
     return memory[skip : skip + rows * width].reshape(rows, width)
 
 
-def _filled(rows: int, width: int, value: Any = 0) -> np.ndarray:
+def _zeros(rows: int, width: int) -> np.ndarray:
     array = _empty(rows, width)
-    array[...] = value
+    array.fill(0)
     return array
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    product(result := _empty(len(left), right.shape[1]), left, right)
+    return result
+
+
+def _transposed_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    add_transposed_product(result := _zeros(left.shape[1], right.shape[1]), left, right)
+    return result
+
+
+def _with_ones(vectors: np.ndarray) -> np.ndarray:
+    """A last column of ones makes the bias one more row of a weight."""
+    return np.concatenate([vectors, np.ones((len(vectors), 1), dtype=np.float32)], axis=1)
+
+
+def _with_bias(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    return np.concatenate([weight, bias[None]], out=_empty(len(weight) + 1, len(bias)))
 
 
 def _transposed(weight: np.ndarray) -> np.ndarray:
     """With its rows padded to whole vectors."""
-    result = _filled(weight.shape[1], len(weight) + -len(weight) % LANES)
+    result = _zeros(weight.shape[1], len(weight) + -len(weight) % LANES)
     result[:, : len(weight)] = weight.T
     return result
 
@@ -50,44 +69,42 @@ class _Direction:
 
     def __init__(self, arrays: Sequence[np.ndarray], plan: Schedule, sharpness: float, keep: bool) -> None:
         units, senses, unit_weight, unit_bias, sense_weight, sense_bias, *square = arrays
-        self.plan, self.sharpness = plan, sharpness
+        self.plan, self.sharpness, self.keep = plan if keep else plan.recycled(), sharpness, keep
         self.vectors, self.projections = (units.take(plan.units, axis=0), senses), (unit_weight, sense_weight)
-        projected = _filled(len(units), len(unit_bias), unit_bias), _filled(len(senses), len(sense_bias), sense_bias)
-        for operands in zip(projected, self.vectors, self.projections, strict=True):
-            product(*operands, True)
-        self.x = kernels.Operands(*projected, *square)
+        senses = _product(senses, _with_bias(sense_weight, sense_bias))
+        self.x = kernels.Operands(self.vectors[0], senses, _with_bias(unit_weight, unit_bias), *square)
 
-        slots, size = len(units), len(self.x.merge)
+        slots, size = self.plan.step_rows[-1], len(self.x.merge)
         arcs, edges = (len(plan.source), len(plan.senses)) if keep else _widest_step(plan)
         states = [_empty(slots + 1, width) for width in (size, size, 6 * size)]
         for state in states:
             state[slots] = 0
-        self.tape = kernels.Tape(*states, *(_empty(rows, size) for rows in (slots, arcs, arcs, arcs, edges, edges)))
-        kernels.forward(self.x, plan, self.tape, sharpness, keep)
+        others = (_empty(rows, size) for rows in (slots, arcs, arcs, arcs, edges, edges))
+        self.tape = kernels.Tape(_empty(slots, 5 * size), *states, *others)
 
-    def backward(self, gradient: np.ndarray) -> list[np.ndarray]:
-        """The gradients of `arrays`."""
+    def forward(self, output: np.ndarray, column: int) -> None:
+        kernels.forward(self.x, self.plan, self.tape, self.sharpness, self.keep, output, column)
+
+    def backward(self, gradient: np.ndarray, learning: bool) -> list[np.ndarray]:
+        """The gradients of the two kinds of vectors, and if `learning` those of the weights."""
         x, plan, tape, size = self.x, self.plan, self.tape, len(self.x.merge)
-        summed = x.inputs, x.senses, tape.hidden, tape.cell, tape.projected, tape.arc_cell, tape.arc_gate
+        summed = tape.inputs, x.senses, tape.hidden, tape.cell, tape.projected, tape.arc_cell, tape.arc_gate
         by_edge = [_empty(_widest_step(plan)[1], size), _empty(len(plan.senses), size)]
-        d = kernels.Gradients._make([_filled(*array.shape) for array in summed] + by_edge)
+        d = kernels.Gradients._make([_zeros(*array.shape) for array in summed] + by_edge)
         d.hidden[:-1] = gradient[plan.units]
-        kernels.backward(kernels.Operands(x.inputs, x.senses, *map(_transposed, x[2:])), plan, tape, self.sharpness, d)
+        kernels.backward(kernels.Operands(*x[:3], *map(_transposed, x[3:])), plan, tape, self.sharpness, d)
 
-        def of_weight(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-            result = _filled(left.shape[1], right.shape[1])
-            add_transposed_product(result, left, right)
-            return result
-
-        d_vectors, d_weights = [], []
-        for vectors, weight, change in zip(self.vectors, self.projections, (d.inputs, d.senses), strict=True):
-            transposed = _transposed(weight)
-            product(result := _empty(len(vectors), transposed.shape[1]), change, transposed, False)
-            d_vectors.append(result[:, : len(weight)])
-            d_weights += [of_weight(vectors, change), change.sum(0)]
-        d_vectors[0] = d_vectors[0][plan.units.argsort()]
-        pairs = (tape.hidden, d.projected), (tape.edge_cell, d.edge_gate), (tape.arc_cell, d.arc_gate)
-        return [*d_vectors, *d_weights, *(of_weight(*pair) for pair in pairs)]
+        gradients = [
+            _product(change, _transposed(weight))[:, : len(weight)]
+            for change, weight in zip((d.inputs, d.senses), self.projections, strict=True)
+        ]
+        gradients[0] = gradients[0][plan.units.argsort()]
+        if learning:
+            for with_bias in map(_transposed_product, self.vectors, (d.inputs, d.senses)):
+                gradients += [with_bias[:-1], with_bias[-1]]
+            states = tape.hidden, tape.edge_cell, tape.arc_cell
+            gradients += map(_transposed_product, states, (d.projected, d.edge_gate, d.arc_gate))
+        return gradients
 
 
 def _both(job: Callable[[int], Result], units: int) -> tuple[Result, Result]:
@@ -103,26 +120,30 @@ class _Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plans: Sequence[Schedule], sharpness: float, keep: bool, *tensors: Tensor) -> Tensor:
         units, senses, *weights = (tensor.detach().contiguous().numpy() for tensor in tensors)
-        output = np.empty((len(units), 2, len(weights[-1])), dtype=np.float32)
+        units, senses = _with_ones(units), _with_ones(senses)
+        size = len(weights[-1])
+        output = _empty(len(units), 2 * size)
 
         def run(index: int) -> _Direction:
             arrays = [units, senses, *weights[index * WEIGHTS :][:WEIGHTS]]
             direction = _Direction(arrays, plans[index], sharpness, keep)
-            output[plans[index].units, index] = direction.tape.hidden[:-1]
+            direction.forward(output, index * size)
             return direction
 
         ctx.directions = _both(run, len(units))
         if keep:
             ctx.save_for_backward(*tensors)
-        return torch.from_numpy(output)
+        return torch.from_numpy(output.reshape(len(units), 2, size))
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> Any:
         units = ctx.saved_tensors[0]  # raises if a weight has changed since the forward pass
-        first, second = _both(lambda index: ctx.directions[index].backward(gradient.numpy()[:, index]), len(units))
-        gradients = [first[0] + second[0], first[1] + second[1], *first[2:], *second[2:]]
-        return None, None, None, *map(torch.from_numpy, gradients)
+        learning, given = any(ctx.needs_input_grad[-2 * WEIGHTS :]), gradient.numpy()
+        first, second = _both(lambda index: ctx.directions[index].backward(given[:, index], learning), len(units))
+        vectors = [torch.from_numpy(first[index] + second[index]) for index in range(2)]
+        weights = map(torch.from_numpy, first[2:] + second[2:]) if learning else [None] * (2 * WEIGHTS)
+        return None, None, None, *vectors, *weights
 
 
 def fused_recurrence(

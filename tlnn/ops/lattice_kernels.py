@@ -19,16 +19,22 @@ from .simd import LANES, add_to, exp, kernel, load, sigmoid, stage, store, tanh,
 
 
 class Operands(NamedTuple):
-    inputs: np.ndarray  # [slots, 5 * size]
+    units: np.ndarray  # [slots, unit size + 1]
     senses: np.ndarray  # [senses, 3 * size]
+    unit: np.ndarray  # [unit size + 1, 5 * size]
     recurrent: np.ndarray  # [size, 6 * size]; the three weights are transposed for `backward`
     attention: np.ndarray  # [size, size]
     merge: np.ndarray  # [size, size]
 
 
 class Tape(NamedTuple):
-    """What `forward` computes. Unless it is kept for `backward`, the arc and edge arrays hold one step at a time."""
+    """What `forward` computes.
 
+    Unless it is kept for `backward`, it holds the slots of the last few steps (see `Schedule.recycled`), and the arcs
+    and edges of one.
+    """
+
+    inputs: np.ndarray  # [slots, 5 * size]
     hidden: np.ndarray  # [slots + 1, size]
     cell: np.ndarray  # [slots + 1, size]
     projected: np.ndarray  # [slots + 1, 6 * size]
@@ -65,7 +71,10 @@ def _gates(given: Any, row: int, projected: Any, state: int, offset: int, k: int
 
 
 @kernel
-def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: bool) -> None:
+def forward(
+    x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: bool, output: np.ndarray, column: int
+) -> None:
+    """Fills `tape`, and `size` columns of `output` from `column` on."""
     size = tape.cell.shape[1]
     overwrite, units = size < 0, 0 * size  # not as literals, for each of which numba would compile a stage again
     for step in range(len(plan.step_slots) - 1):
@@ -73,6 +82,8 @@ def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: boo
         arc0, word0, arc1 = plan.step_arcs[2 * step], plan.step_arcs[2 * step + 1], plan.step_arcs[2 * step + 2]
         edge0, edge1 = plan.arc_edges[arc0], plan.arc_edges[arc1]
         arc_shift, edge_shift = (0, 0) if keep else (arc0, edge0)
+        row0, slots = plan.step_rows[step], slot1 - slot0
+        matmul(tape.inputs, row0, x.units, slot0, slots, x.unit, overwrite)
 
         # A cell for each sense.
         for arc in range(arc0, arc1):
@@ -88,7 +99,7 @@ def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: boo
         matmul(tape.edge_gate, at, tape.edge_cell, at, edge1 - edge0, x.attention, overwrite)
         for arc in range(arc0, arc1):
             for k in range(0, size, LANES):
-                query = load(x.inputs, plan.first[arc], 3 * size + k)
+                query = load(tape.inputs, plan.first[arc], 3 * size + k)
                 weighted, total = zero(), zero()
                 for edge in range(plan.arc_edges[arc] - edge_shift, plan.arc_edges[arc + 1] - edge_shift):
                     gate = sigmoid(query + load(tape.edge_gate, edge, k))
@@ -100,17 +111,17 @@ def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: boo
 
         # The unit's own share of the merge. `hidden` holds the output gate until the cell is complete.
         for slot in range(slot0, slot1):
-            before, own = plan.previous[slot], plan.own_arc[slot]
+            before, own, row = plan.previous[slot], plan.own_arc[slot], row0 + slot - slot0
             for k in range(0, size, LANES):
-                i, o, g = _gates(x.inputs, slot, tape.projected, before, units, k, size)
+                i, o, g = _gates(tape.inputs, row, tape.projected, before, units, k, size)
                 if plan.merges[slot]:
                     total = exp(sharpness * i)
                     weighted = total * (load(tape.arc_cell, own - arc_shift, k) if own >= 0 else g)
                 else:
                     weighted, total = (1 - i) * load(tape.cell, before, k) + i * g, zero() + 1
-                store(tape.cell, slot, k, weighted)
-                store(tape.slot_total, slot, k, total)
-                store(tape.hidden, slot, k, o)
+                store(tape.cell, row, k, weighted)
+                store(tape.slot_total, row, k, total)
+                store(tape.hidden, row, k, o)
 
         # The words' shares.
         at = word0 - arc_shift
@@ -118,18 +129,21 @@ def forward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, keep: boo
         for arc in range(word0, arc1):
             slot, row = plan.last[arc], arc - arc_shift
             for k in range(0, size, LANES):
-                gate = sigmoid(load(x.inputs, slot, 4 * size + k) + load(tape.arc_gate, row, k))
+                gate = sigmoid(load(tape.inputs, slot, 4 * size + k) + load(tape.arc_gate, row, k))
                 store(tape.arc_gate, row, k, gate)
                 weight = exp(sharpness * gate)
                 add_to(tape.cell, slot, k, weight * load(tape.arc_cell, row, k))
                 add_to(tape.slot_total, slot, k, weight)
 
         for slot in range(slot0, slot1):
+            row = row0 + slot - slot0
             for k in range(0, size, LANES):
-                cell = load(tape.cell, slot, k) / load(tape.slot_total, slot, k)
-                store(tape.cell, slot, k, cell)
-                store(tape.hidden, slot, k, load(tape.hidden, slot, k) * tanh(cell))
-        matmul(tape.projected, slot0, tape.hidden, slot0, slot1 - slot0, x.recurrent, overwrite)
+                cell = load(tape.cell, row, k) / load(tape.slot_total, row, k)
+                hidden = load(tape.hidden, row, k) * tanh(cell)
+                store(tape.cell, row, k, cell)
+                store(tape.hidden, row, k, hidden)
+                store(output, plan.units[slot], column + k, hidden)
+        matmul(tape.projected, row0, tape.hidden, row0, slots, x.recurrent, overwrite)
 
 
 @stage
@@ -153,7 +167,7 @@ def backward(x: Operands, plan: Schedule, tape: Tape, sharpness: float, d: Gradi
         for slot in range(slot0, slot1):
             before, own = plan.previous[slot], plan.own_arc[slot]
             for k in range(0, size, LANES):
-                i, o, g = _gates(x.inputs, slot, tape.projected, before, units, k, size)
+                i, o, g = _gates(tape.inputs, slot, tape.projected, before, units, k, size)
                 cell, d_hidden = load(tape.cell, slot, k), load(d.hidden, slot, k)
                 squashed = tanh(cell)
                 d_cell = load(d.cell, slot, k) + d_hidden * o * (1 - squashed * squashed)

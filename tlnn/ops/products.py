@@ -4,6 +4,7 @@ A step's products are so small that a BLAS library spends longer on dispatch tha
 the loop run here too, so that each direction keeps to its own thread and never competes with a library's pool.
 """
 
+from itertools import product as pairs
 from typing import Any
 
 import numpy as np
@@ -15,75 +16,91 @@ from numba.extending import intrinsic
 from .simd import FLOATS, FUSE, LANES, address_of, broadcast, kernel, stage
 
 BLOCK = 48  # rows taken at a time, so that they stay in the fastest cache
+WIDE = 5 if LANES == 16 else 2  # vectors across a tile: four rows of them fill most of the registers
 
 
-def _tile(height: int, transposed: bool = False) -> Any:
-    """One vector's width of `height` rows of a product, summed in registers over `right`'s rows `begin:end`."""
+def _tile(height: int, width: int) -> Any:
+    """`height` rows of a product, `width` vectors across, summed in registers.
+
+    `place` is the first row of `out`, the first column of `out` and `right`, and the rows of `right` to begin and end
+    at. `walk` is where in flat `left` the first row lies, how far the next row is, and how far the next factor.
+    """
 
     @intrinsic
-    def tile(_: Any, out: Any, at: Any, left: Any, first: Any, right: Any, column: Any, span: Any, add: Any) -> Any:
+    def tile(_: Any, out: Any, left: Any, right: Any, place: Any, walk: Any, add: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            out_value, out_row, left_value, left_row, right_value, k, depths, adding = values
-            rows = [k.type(row) for row in range(height)]
-            sums = [cgutils.alloca_once(builder, FLOATS) for _ in rows]
-            for total in sums:
-                builder.store(FLOATS(None), total)
-            with cgutils.for_range_slice(builder, *cgutils.unpack_tuple(builder, depths), k.type(1)) as (depth, _):
-                weights = builder.load(address_of(context, builder, right, right_value, depth, k), align=4)
-                for row, total in zip(rows, sums, strict=True):
-                    i, j = (depth, builder.add(left_row, row)) if transposed else (builder.add(left_row, row), depth)
-                    factor = builder.load(address_of(context, builder, left, left_value, i, j, item=ir.FloatType()))
-                    product = builder.fmul(broadcast(builder, factor), weights, flags=FUSE)
-                    builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
-            for row, total in zip(rows, sums, strict=True):
-                target = address_of(context, builder, out, out_value, builder.add(out_row, row), k)
-                old = builder.select(adding, builder.load(target, align=4), FLOATS(None))
+            at, column, begin, end = cgutils.unpack_tuple(builder, values[3])
+            origin, row_stride, depth_stride = cgutils.unpack_tuple(builder, values[4])
+            rows = [at.type(row) for row in range(height)]
+            columns = [builder.add(column, at.type(LANES * index)) for index in range(width)]
+            sums = [cgutils.alloca_once_value(builder, FLOATS(None)) for _ in range(height * width)]
+            with cgutils.for_range_slice(builder, begin, end, at.type(1)) as (depth, _):
+                first = builder.add(origin, builder.mul(depth, depth_stride))
+                places = (builder.add(first, builder.mul(row, row_stride)) for row in rows)
+                scalars = (address_of(context, builder, left, values[1], rows[0], k, ir.FloatType()) for k in places)
+                weights = [address_of(context, builder, right, values[2], depth, k) for k in columns]
+                weights = [builder.load(address, align=4) for address in weights]
+                for row, scalar in enumerate(scalars):
+                    factor = broadcast(builder, builder.load(scalar))
+                    for total, weight in zip(sums[row * width :], weights, strict=False):
+                        term = builder.fmul(factor, weight, flags=FUSE)
+                        builder.store(builder.fadd(builder.load(total), term, flags=FUSE), total)
+            for (row, k), total in zip(pairs(rows, columns), sums, strict=True):
+                target = address_of(context, builder, out, values[0], builder.add(at, row), k)
+                old = builder.select(values[5], builder.load(target, align=4), FLOATS(None))
                 builder.store(builder.fadd(old, builder.load(total)), target, align=4)
 
-        index = types.intp
-        return types.void(out, index, left, index, right, index, types.UniTuple(index, 2), types.boolean), emit
+        return types.void(out, left, right, place, walk, types.boolean), emit
 
     return tile
 
 
-_tile8, _tile3, _tile1 = _tile(8), _tile(3), _tile(1)
-_transposed8, _transposed1 = _tile(8, transposed=True), _tile(1, transposed=True)
+_wide4, _wide1, _narrow8, _narrow1 = _tile(4, WIDE), _tile(1, WIDE), _tile(8, 1), _tile(1, 1)
+
+
+@stage
+def _block(out: Any, left: Any, right: Any, rows: Any, depths: Any, walk: Any, add: bool) -> None:
+    """Covers `out[rows[0] : rows[1]]` with tiles."""
+    origin, row_stride, depth_stride = walk
+    column = 0
+    while column < right.shape[1]:
+        wide, row = column + WIDE * LANES <= right.shape[1], rows[0]
+        while row < rows[1]:
+            place = row, column, depths[0], depths[1]
+            own = origin + (row - rows[0]) * row_stride, row_stride, depth_stride
+            if wide and row + 4 <= rows[1]:
+                _wide4(out, left, right, place, own, add)
+                row += 4
+            elif wide:
+                _wide1(out, left, right, place, own, add)
+                row += 1
+            elif row + 8 <= rows[1]:
+                _narrow8(out, left, right, place, own, add)
+                row += 8
+            else:
+                _narrow1(out, left, right, place, own, add)
+                row += 1
+        column += WIDE * LANES if wide else LANES
 
 
 @stage
 def matmul(out: np.ndarray, at: int, left: np.ndarray, first: int, rows: int, right: np.ndarray, add: bool) -> None:
     """`out[at:][:rows] = left[first:][:rows] @ right`, or `+=` with `add`."""
-    span = 0 * rows, len(right)
     for block in range(0, rows, BLOCK):
-        stop = min(block + BLOCK, rows)
-        for column in range(0, right.shape[1], LANES):
-            row = block
-            while row + 8 <= stop:
-                _tile8(out, at + row, left, first + row, right, column, span, add)
-                row += 8
-            while row + 3 <= stop:
-                _tile3(out, at + row, left, first + row, right, column, span, add)
-                row += 3
-            while row < stop:
-                _tile1(out, at + row, left, first + row, right, column, span, add)
-                row += 1
+        walk = (first + block) * left.shape[1], left.shape[1], 1
+        _block(out, left, right, (at + block, at + min(block + BLOCK, rows)), (0, len(right)), walk, add)
 
 
 @kernel
-def product(out: np.ndarray, left: np.ndarray, right: np.ndarray, add: bool) -> None:
-    """`out = left @ right`, or `+=` with `add`."""
-    start = 0 * len(left)
-    matmul(out, start, left, start, len(left), right, add)
+def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """`out = left @ right`."""
+    start = 0 * len(left)  # not literals, for which numba would compile the stage again
+    matmul(out, start, left, start, len(left), right, start > 0)
 
 
 @kernel
 def add_transposed_product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """`out += left.T @ right`."""
-    whole = len(out) - len(out) % 8
     for begin in range(0, len(left), BLOCK):
-        span = begin, min(begin + BLOCK, len(left))
-        for column in range(0, right.shape[1], LANES):
-            for row in range(0, whole, 8):
-                _transposed8(out, row, left, row, right, column, span, True)
-            for row in range(whole, len(out)):
-                _transposed1(out, row, left, row, right, column, span, True)
+        depths = begin, min(begin + BLOCK, len(left))
+        _block(out, left, right, (0, len(out)), depths, (0, 1, left.shape[1]), begin >= 0)
