@@ -1,6 +1,7 @@
 """Trigger rows to the model's inputs."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -67,8 +68,8 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int) -> Iterator[M
                 end = ends[-1] if ends else text.rfind(" ", start, end) + 1 or end
             while inside[end]:
                 end += 1
-            own = [(first - start, stop - start, kind) for first, stop, kind in triggers if start <= first < end]
-            events = [{"start": first, "end": stop, "type": kind} for first, stop, kind in own]
+            own = triggers[bisect_left(triggers, (start,)) : bisect_left(triggers, (end,))]
+            events = [{"start": first - start, "end": stop - start, "type": kind} for first, stop, kind in own]
             yield {"text": text[start:end], "events": events}
             start = end
 

@@ -1,6 +1,7 @@
 """`pipeline("event-detection")`."""
 
 import os
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from .units import window_length
 
 DEFAULT_BATCH_SIZE = 64
 BATCHES_SORTED_TOGETHER = 16
+MAX_CHARACTERS = 50_000_000  # of one text
 
 
 class Window(NamedTuple):
@@ -35,7 +37,9 @@ def windows(text: str, length: int) -> list[Window]:
 def _text_of(item: Any) -> str:
     text = item.get("text") if isinstance(item, Mapping) else item
     if not isinstance(text, str):
-        raise ValueError(f"expected a text, or a row with a 'text', found {item!r:.60}")
+        raise ValueError(f"expected a text, or a row with a 'text', found {reprlib.repr(item)}")
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"a text has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}; split it")
     return text
 
 

@@ -6,7 +6,6 @@ each group has its own chain. Types that never meet share a group, where they co
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -32,10 +31,12 @@ def group_types(rows: Iterable[Mapping[str, Any]]) -> list[list[str]]:
     for row in rows:
         triggers = triggers_of(row.get("events"))
         counts.update(kind for _, _, kind in triggers)
-        for (_, end, kind), (start, _, other) in combinations(triggers, 2):
-            if start < end:
+        reach: dict[str, int] = {}  # how far each type's triggers have come
+        for start, end, kind in triggers:
+            for other in (other for other, stop in reach.items() if start < stop):
                 rivals[kind].add(other)
                 rivals[other].add(kind)
+            reach[kind] = max(end, reach.get(kind, 0))
     groups: list[list[str]] = []
     for kind in sorted(counts, key=lambda kind: (-len(rivals[kind]), -counts[kind], kind)):
         if (free := next((group for group in groups if rivals[kind].isdisjoint(group)), None)) is None:
@@ -73,10 +74,11 @@ def encode_triggers(
     places = {kind: (chain, 1 + 4 * index) for chain, group in enumerate(groups) for index, kind in enumerate(group)}
     tags = np.zeros((len(offsets), len(groups)), dtype=np.int64)
     left_out, doubtful = [], []
+    unit_starts, unit_ends = np.ascontiguousarray(offsets.T)
     for start, end, kind in triggers:
-        first, stop = np.searchsorted(offsets[:, 1], start, "right"), np.searchsorted(offsets[:, 0], end)
+        first, stop = unit_ends.searchsorted(start, "right"), unit_starts.searchsorted(end)
         chain, base = places.get(kind, (slice(None), 0))
-        aligned = first < stop and offsets[first, 0] == start and offsets[stop - 1, 1] == end
+        aligned = first < stop and unit_starts[first] == start and unit_ends[stop - 1] == end
         if not base or not aligned or tags[first:stop, chain].any():
             left_out.append((start, end, kind))
             doubtful.append(tags[first:stop, chain])

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -162,10 +164,10 @@ class TLNNTokenizer(Pushable, PreTrainedTokenizer):
     def encode_arrays(self, text: str) -> Encoding:
         """One text's encoding as arrays, with its offsets. `pad` takes a list of these."""
         if not isinstance(text, str):
-            raise ValueError(f"expected a text, found {text!r:.60}")
+            raise ValueError(f"expected a text, found {reprlib.repr(text)}")
         units, offsets = split_units(text, self.unit)
         forms, known = self._forms(units), self.vocabularies["units"]
-        ids = np.array([known.get(form, UNKNOWN_ID) for form in forms], dtype=np.int64)
+        ids = np.fromiter(map(known.get, forms, repeat(UNKNOWN_ID)), np.int64, len(forms))
         encoding = {"input_ids": ids, "offset_mapping": offsets}
         if matcher := self.matcher:
             encoding["lattice"] = matcher.lattice(units)

@@ -62,6 +62,11 @@ def test_what_is_no_text_is_refused(detect, bad):
         detect(bad)
 
 
+def test_a_text_over_the_limit_is_refused(detect):
+    with pytest.raises(ValueError, match="limit of 50,000,000"):
+        detect("x" * 50_000_001)
+
+
 @pytest.mark.cuda
 def test_cuda_finds_the_same(checkpoint, detect, rows):
     found = pipeline("event-detection", model=str(checkpoint), device="cuda")(rows)
