@@ -36,6 +36,7 @@ def main(argv: list[str]) -> None:
     given = parser.parse_args(argv[1:])
     if given.output_dir is None:
         parser.error("the following arguments are required: --output-dir")
+    parser.set_defaults(**recipe.defaults_for(given))
     if given.validation is None or given.eval_strategy == "no":
         parser.set_defaults(eval_strategy="no", load_best_model_at_end=False)
     elif given.save_strategy == "no":

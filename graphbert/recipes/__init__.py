@@ -38,11 +38,13 @@ class Recipe:
         options: A dataclass, as a rule a `TrainOptions`; each field becomes a flag.
         train: Takes the options and the `TrainingArguments`. `fitting.run` calls it and saves the result.
         defaults: This type's defaults for `TrainingArguments`, over those of `fitting.hardware_defaults`.
+        defaults_for: More defaults, over those, from the options that were given.
     """
 
     options: type
     train: Callable[[Any, Any], Trained]
     defaults: dict[str, Any]
+    defaults_for: Callable[[Any], dict[str, Any]] = lambda options: {}
 
 
 def all_recipes() -> dict[str, Recipe]:

@@ -18,8 +18,10 @@ from tlnn.lexicon.vectors import Vectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.units import natural_unit, window_length
 
-from . import Recipe, Trained, TrainOptions, option
+from . import Recipe, Trained, option
 from .fitting import fit
+from .memory import MemoryReuse
+from .tlnn_backbone import BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
@@ -46,7 +48,7 @@ VARIANTS = {
 
 
 @dataclass
-class TLNNOptions(TrainOptions):
+class TLNNOptions(BackboneOptions):
     lexicon: list[str] | None = field(
         default=None,
         metadata={"help": "a file, hownet, openhownet or none; several combine (default: hownet)", "action": "extend"},
@@ -56,8 +58,6 @@ class TLNNOptions(TrainOptions):
         metadata={"help": "word2vec text of senses, words, characters or sememes; may be repeated", "action": "extend"},
     )
     raw_text: str | None = option(None, "segmented text, from which to learn sense vectors (SAT) and unit vectors")
-    backbone: str | None = option(None, "a pretrained encoder that supplies the units' vectors")
-    backbone_learning_rate: float = option(5e-5, "the backbone's own rate")
     variant: str = field(default="tlnn", metadata={"help": "an ablation or baseline", "choices": list(VARIANTS)})
     unit: str | None = field(
         default=None, metadata={"help": "what is tagged (default: by the language)", "choices": ["character", "word"]}
@@ -123,18 +123,17 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vecto
     return vectors
 
 
-def _model(options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], seed: int) -> TLNNForTokenClassification:
-    vectors = _vectors(options, tokenizer, seed)
+def _model(
+    options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], args: "TrainingArguments"
+) -> TLNNForTokenClassification:
+    vectors = _vectors(options, tokenizer, args.seed)
     vectors.extend(tokenizer)
     names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
     settings = {name: getattr(options, name) for name in names}
     settings |= VARIANTS[options.variant].config | vectors.sizes()
     config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **settings)
-    set_seed(seed)
-    if options.backbone:
-        model = TLNNForTokenClassification.from_backbone(options.backbone, config)
-    else:
-        model = TLNNForTokenClassification(config)
+    set_seed(args.seed)
+    model = with_backbone(options, config, args) if options.backbone else TLNNForTokenClassification(config)
     vectors.initialize(model, tokenizer)
     return model
 
@@ -155,22 +154,6 @@ def default_epochs(rows: int, has_backbone: bool) -> int:
     return min(max(6000 // rows, 10), 60) // (2 if has_backbone else 1)
 
 
-def _optimizer(model: Any, options: TLNNOptions, args: "TrainingArguments") -> Any:
-    """The optimizer that `args` names, with the backbone at its own rate."""
-    from transformers import Trainer
-
-    encoder = set(model.tlnn.embeddings.feature.parameters())
-    groups: list[dict[str, Any]] = [
-        {"params": [weight for weight in model.parameters() if weight not in encoder]},
-        {
-            "params": [weight for weight in model.parameters() if weight in encoder],
-            "lr": options.backbone_learning_rate,
-        },
-    ]
-    optimizer, settings = Trainer.get_optimizer_cls_and_kwargs(args, model)
-    return optimizer([group | {"weight_decay": args.weight_decay} for group in groups], **settings)
-
-
 def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
     from transformers import Trainer
 
@@ -179,7 +162,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
         raise DataError(f"{options.train}: holds no trigger to learn from")
     held_out = _rows(options, options.validation, "validation") if options.validation else None
     tokenizer = _tokenizer(options, [row["text"] for row in rows])
-    model = _model(options, tokenizer, rows, args.seed).to(args.device)
+    model = _model(options, tokenizer, rows, args).to(args.device)
     collator = DataCollatorForTLNN(tokenizer, model.config)
     training, _ = _encode(list(vary_endings(rows)), collator, "train")
     validation, lost = _encode(held_out, collator, "validation") if held_out else (None, 0)
@@ -193,7 +176,8 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
         eval_dataset=validation,
         processing_class=tokenizer,
         compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
-        optimizers=(_optimizer(model, options, args) if options.backbone else None, None),
+        callbacks=[MemoryReuse()],
+        optimizers=(backbone_optimizer(model, options, args) if options.backbone else None, None),
     )
     return fit(trainer)
 
@@ -210,4 +194,4 @@ DEFAULTS = {
     "logging_strategy": "epoch",
     "bf16": False,
 }
-RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS)}
+RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS, backbone_defaults)}
