@@ -28,6 +28,8 @@ class EnsembleOptions:
 
 
 def train(options: EnsembleOptions, args: "TrainingArguments") -> Trained:
+    if args.resume_from_checkpoint:
+        raise ValueError(f"{args.resume_from_checkpoint}: holds another model; an ensemble has no checkpoints")
     questions = load(
         options.validation, "questions", split="validation", format=options.format, encoding=options.encoding
     )

@@ -72,6 +72,9 @@ def run(
 
 def fit(trainer: "Trainer", train: bool = True) -> Trained:
     """Train, unless there is nothing to learn by gradient, and evaluate the best model."""
+    if checkpoint := trainer.args.resume_from_checkpoint:
+        _require_same_shapes(trainer.model, checkpoint)
+        trainer.add_callback(_ExactResume)
     metrics = _train(trainer) if train else {}
     if trainer.eval_dataset is not None:
         metrics |= trainer.evaluate()
@@ -88,13 +91,10 @@ def fit(trainer: "Trainer", train: bool = True) -> Trained:
 
 
 def _train(trainer: "Trainer") -> dict[str, Any]:
-    if checkpoint := trainer.args.resume_from_checkpoint:
-        _require_same_shapes(trainer.model, checkpoint)
-        trainer.add_callback(_ExactResume)
     if trainer.args.should_save:
         Path(trainer.args.output_dir, STAGING_NAME).mkdir(exist_ok=True)
     try:
-        return trainer.train(resume_from_checkpoint=checkpoint).metrics
+        return trainer.train(resume_from_checkpoint=trainer.args.resume_from_checkpoint).metrics
     except _NoStepLeft:
         if trainer.args.load_best_model_at_end and (best := trainer.state.best_model_checkpoint):
             load_model(trainer.model, Path(best, SAFE_WEIGHTS_NAME))
