@@ -81,6 +81,8 @@ class TLNNTokenizer(Pushable, PreTrainedTokenizer):
         self.lexicon = Lexicon.load(lexicon_file) if lexicon_file else lexicon
         if self.lexicon is not None and unit == "segment":
             raise ValueError("a lattice lies over characters or words; segments take no lexicon")
+        if feature == "pieces" and vocab_file and not pieces_file:
+            raise ValueError("found no pieces.json; copy the whole model")
         self.pieces = PieceEncoder(Tokenizer.from_file(pieces_file)) if pieces_file else None
         defaults = {"pad_token": PAD, "unk_token": UNKNOWN, "split_special_tokens": True}
         super().__init__(unit=unit, use_senses=use_senses, feature=feature, **(defaults | kwargs))

@@ -91,8 +91,12 @@ class EventProcessor(Pushable, ProcessorMixin):
 
     @classmethod
     def _load(cls, checkpoint: str | os.PathLike[str], **kwargs: Any) -> Self:
-        """For a subclass with files of its own to override."""
-        return super().from_pretrained(checkpoint, **kwargs)
+        """Loads a processor that has a tokenizer. One with other files overrides this."""
+        processor = super().from_pretrained(checkpoint, **kwargs)
+        # Without its vocabulary, a tokenizer still loads, and reads every word as unknown.
+        if len(processor.tokenizer) <= len(processor.tokenizer.all_special_tokens):
+            raise ValueError(f"{checkpoint}: found no tokenizer.json; copy the whole model")
+        return processor
 
 
 @dataclass

@@ -56,14 +56,16 @@ def push_folder(
             ignored.append(CARD_FILE)
 
     replaced = [name for file, names in OUTDATED_BY.items() if Path(folder, file).exists() for name in names]
-    return api.upload_folder(
-        repo_id=repo_id,
-        repo_type=repo_type,
-        folder_path=Path(folder),
-        commit_message=commit_message or "Upload model",
-        commit_description=commit_description,
-        revision=revision,
-        create_pr=create_pr,
-        ignore_patterns=ignored,
-        delete_patterns=[*outdated, *replaced] or None,
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "It seems that you are about to commit a data file")  # a model's own graph
+        return api.upload_folder(
+            repo_id=repo_id,
+            repo_type=repo_type,
+            folder_path=Path(folder),
+            commit_message=commit_message or "Upload model",
+            commit_description=commit_description,
+            revision=revision,
+            create_pr=create_pr,
+            ignore_patterns=ignored,
+            delete_patterns=[*outdated, *replaced] or None,
+        )
