@@ -14,6 +14,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from .files import DataError, Row, Source
 from .layouts import find_layout
+from .values import id_text
 
 ROWS_PER_TABLE = 2048
 GITHUB = "https://raw.githubusercontent.com"
@@ -72,7 +73,7 @@ class RowBuilder(datasets.ArrowBasedBuilder):
                 except ValueError as error:
                     raise source.error(place, str(error)) from error
                 if "id" in self.row_features:
-                    row["id"] = str(position if raw.get("id") in (None, "") else raw["id"]).strip()
+                    row["id"] = id_text(raw.get("id"), str(position))
                 position += 1
                 yield row
         if not position:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from datasets import Dataset
 
 from .event_index import index_events
-from .events import PROTAGONIST, event_text
+from .events import MAX_EVENTS, PROTAGONIST, SLOT_OF_ROLE, event_text
 from .files import DataError, Row
 
 CUTS = ("last", "random", "all")
 RULES = ("plain", "granroth-wilding")
 STOP_PREDICATES = 10
-ARGUMENTS = ("subject", "object", "indirect_object")
+ARGUMENTS = tuple(SLOT_OF_ROLE.values())
 TRIES_AMONG_ANSWERS = 20
 
 
@@ -48,6 +48,8 @@ class ClozeSettings:
     def __post_init__(self) -> None:
         if self.num_candidates < 2 or not 1 <= self.min_context <= self.max_context:
             raise DataError("questions need 2 or more candidates, and 1 <= min_context <= max_context")
+        if self.num_candidates > MAX_EVENTS:
+            raise DataError(f"num_candidates is {self.num_candidates:,}; the limit is {MAX_EVENTS:,}")
         if self.cut not in CUTS or self.rules not in RULES:
             raise DataError(f"cut is one of {', '.join(CUTS)}, and rules is one of {', '.join(RULES)}")
 
@@ -66,7 +68,10 @@ class Distractors:
         self.answers = {kind: [answer for answer in answers if self.plain[answer] == kind] for kind in (True, False)}
 
     def around(self, answer: int, wanted: int, rng: random.Random, spare: Sequence[int] = ()) -> list[int]:
-        """`wanted` distractors for `answer`. Where the answers are too few or too alike, `spare` events fill up."""
+        """`wanted` distractors for `answer`.
+
+        Where the answers are too few or too alike, `spare` events fill up: more than `wanted`, each unlike the rest.
+        """
         identities, pool = self.identities, self.answers[self.plain[answer]]
         chosen = {identities[answer]: answer}
         for _ in range(wanted * TRIES_AMONG_ANSWERS):
@@ -74,7 +79,7 @@ class Distractors:
             chosen.setdefault(identities[event], event)
             if len(chosen) > wanted:
                 return list(chosen.values())[1:]
-        for event in rng.sample(spare, len(spare)):
+        for event in rng.sample(spare, min(len(spare), wanted + 1)):
             chosen.setdefault(identities[event], event)
         if len(chosen) <= wanted:
             raise DataError(f"too few different events for {wanted + 1} candidates; add chains or ask for fewer")
@@ -96,7 +101,7 @@ def cut_questions(
             )
             ends += [(index, end) for end in chosen]
     distractors = Distractors(events, identities, [chains[index][end] for index, end in ends])
-    spare = sorted({event for chain in chains for event in chain})
+    spare = sorted({identities[event]: event for chain in chains for event in chain}.values())
     cuts = []
     for index, end in ends:
         chain, label = chains[index], rng.randrange(settings.num_candidates)
@@ -123,11 +128,12 @@ def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row
         raise DataError(f"no chain has the {settings.min_context + 1} usable events that a question needs")
     ids, rng = chains["id"][:], random.Random(settings.seed)
     entities = [_entities([events[event] for event in chain]) for chain in indexed] if strict else []
+    recurring = list(map(set, entities))
     home = {event: index for index, chain in enumerate(indexed) for event in chain} if strict else {}
     numbers: dict[int, Iterator[int]] = defaultdict(count)
     for index, cut in cuts:
         candidates = [
-            _recast(events[event], entities[home[event]], entities[index], rng)
+            _recast(events[event], recurring[home[event]], entities[index], rng)
             if strict and position != cut.label
             else events[event]
             for position, event in enumerate(cut.candidates)
@@ -154,6 +160,6 @@ def _entities(chain: list[Row]) -> list[str]:
     return [word for word, times in mentions.items() if times > 1 and word not in (None, PROTAGONIST)]
 
 
-def _recast(event: Row, its_entities: list[str], entities: list[str], rng: random.Random) -> Row:
+def _recast(event: Row, its_entities: set[str], entities: list[str], rng: random.Random) -> Row:
     """The event with the participants of another chain."""
     return event | {slot: rng.choice(entities) for slot in ARGUMENTS if entities and event[slot] in its_entities}

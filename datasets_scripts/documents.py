@@ -1,6 +1,5 @@
 """The builder of documents, and a stream of them that survives bad ones."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,15 +8,16 @@ from typing import Any
 from datasets import Features, List, Value
 
 from .builder import RowBuilder
-from .files import DataError, Row, Source
+from .files import RECORD_SUFFIXES, OnError, Placed, Row, Source
 from .layouts import documents as layouts
 from .layouts.cec_chains import read_cec_document
 from .layouts.conllu import is_forest, read_conllu
 from .loading import resolve_files
+from .values import DataError, brief, checked_offset, checked_text, id_text, parse_json
 
 Documents = str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]
 
-_READERS: dict[str, Callable[..., Iterator[tuple[int | str, Row]]]] = {
+_READERS: dict[str, Callable[[Source, OnError], Placed]] = {
     "text": layouts.read_text,
     "documents": layouts.read_records,
     "conllu": read_conllu,
@@ -25,14 +25,15 @@ _READERS: dict[str, Callable[..., Iterator[tuple[int | str, Row]]]] = {
 }
 _FORMAT_BY_SUFFIX = {
     **dict.fromkeys(layouts.TEXT_SUFFIXES, "text"),
-    **dict.fromkeys(layouts.RECORD_SUFFIXES, "documents"),
+    **dict.fromkeys(RECORD_SUFFIXES, "documents"),
     ".conllu": "conllu",
     ".xml": "cec",
 }
-_TOKEN_FEATURES = {
-    **{name: Value("string") for name in ("word", "lemma", "pos", "tag", "relation", "entity")},
-    **{"head": Value("int64"), "start": Value("int64"), "opens_sentence": Value("bool")},
+_TOKEN_TYPES = {
+    **dict.fromkeys(("word", "lemma", "pos", "tag", "relation", "entity"), str),
+    **{"head": int, "start": int, "opens_sentence": bool},
 }
+_ARROW_TYPES = {str: Value("string"), int: Value("int64"), bool: Value("bool")}
 
 
 class DocumentRows(RowBuilder):
@@ -45,7 +46,7 @@ class DocumentRows(RowBuilder):
             "text": Value("string"),
             "sentences": List(Value("string")),
             "clusters": List(List(List(Value("int64")))),
-            "tokens": List(_TOKEN_FEATURES),
+            "tokens": List({name: _ARROW_TYPES[kind] for name, kind in _TOKEN_TYPES.items()}),
         }
     )
 
@@ -54,23 +55,19 @@ class DocumentRows(RowBuilder):
 
 
 def normalize_document(row: Mapping[str, Any]) -> Row:
-    text, sentences, clusters, tokens = (row.get(name) for name in ("text", "sentences", "clusters", "tokens"))
+    text, sentences = row.get("text"), row.get("sentences")
     if text is not None:
         sentences = None
-        if not isinstance(text, str):
-            raise DataError(f"'text' must be a string, found {text!r:.60}")
     elif sentences is None:
         raise DataError("found neither 'text' nor 'sentences'; give the document's field one of those names")
     elif not isinstance(sentences, list | tuple) or not all(isinstance(sentence, str) for sentence in sentences):
-        raise DataError(f"'sentences' must be a list of strings, found {sentences!r:.60}")
-    document = {"text": text, "sentences": sentences, "clusters": _clusters(clusters), "tokens": _tokens(tokens)}
-    whole = full_text(document)
-    if len(whole) > layouts.MAX_DOCUMENT_CHARACTERS:
-        raise DataError(f"over the limit of {layouts.MAX_DOCUMENT_CHARACTERS:,} characters a document; split it")
+        raise DataError(f"'sentences' must be a list of strings, found {brief(sentences)}")
+    document = {"text": text, "sentences": sentences}
+    whole = checked_text(full_text(document), "the document", layouts.MAX_DOCUMENT_CHARACTERS)
     if "\0" in whole:
-        raise DataError("holds NUL characters: it is not text, or needs --encoding utf-16")
-    whole.encode()  # Raises here, where the document is known, on half of a surrogate pair.
-    return document
+        raise DataError("the document holds NUL characters; remove them")
+    clusters, tokens = checked_clusters(row.get("clusters"), whole), _tokens(row.get("tokens"), whole)
+    return {**document, "clusters": clusters, "tokens": tokens}
 
 
 def full_text(document: Mapping[str, Any]) -> str:
@@ -78,26 +75,35 @@ def full_text(document: Mapping[str, Any]) -> str:
     return " ".join(document["sentences"]) if document["text"] is None else document["text"]
 
 
-def _tokens(value: Any) -> list[Row] | None:
+def _tokens(value: Any, text: str) -> list[Row] | None:
     # Other corpora have a `tokens` of their own: plain words.
     if not isinstance(value, list) or not value or not isinstance(value[0], dict) or "opens_sentence" not in value[0]:
         return None
-    whole = all(isinstance(token, dict) and token.keys() >= _TOKEN_FEATURES.keys() for token in value)
-    if not whole or not all(type(token["head"]) is int for token in value):
-        raise DataError(f"each of 'tokens' needs {', '.join(_TOKEN_FEATURES)}; convert the CoNLL-U file again")
+    advice = "convert the CoNLL-U file again"
+    for token in value:
+        if not isinstance(token, dict) or any(type(token.get(name)) is not kind for name, kind in _TOKEN_TYPES.items()):
+            raise DataError(f"each of 'tokens' needs {', '.join(_TOKEN_TYPES)}; {advice}")
+        if not token["word"] or not 0 <= token["start"] <= len(text):
+            raise DataError(f"the token {brief(token['word'])} is not in the text; {advice}")
+        labels = "".join(token[name] for name, kind in _TOKEN_TYPES.items() if kind is str)
+        checked_text(labels, "a token", layouts.MAX_DOCUMENT_CHARACTERS)
     if not is_forest([token["head"] for token in value]):
-        raise DataError("the heads of 'tokens' do not form trees; convert the CoNLL-U file again")
+        raise DataError(f"the heads of 'tokens' do not form trees; {advice}")
     return value
 
 
-def _clusters(value: Any) -> list[list[list[int]]] | None:
-    if value is None or value == "":
+def checked_clusters(value: Any, text: str) -> list[list[list[int]]] | None:
+    """Coreference clusters, each a list of `[start, end)` offsets in `text`."""
+    if value is None or (isinstance(value, str) and not value.strip()):
         return None
     try:
-        clusters = json.loads(value) if isinstance(value, str) else value  # a CSV cell holds them as JSON
-        return [[[int(start), int(end)] for start, end in cluster] for cluster in clusters]
+        given = parse_json(value) if isinstance(value, str) else value  # a CSV cell holds them as JSON
+        clusters = [[[checked_offset(offset, "") for offset in (start, end)] for start, end in one] for one in given]
     except (TypeError, ValueError):
-        raise DataError(f"'clusters' must be lists of [start, end) offsets, found {value!r:.60}") from None
+        raise DataError(f"'clusters' must be lists of [start, end) offsets, found {brief(value)}") from None
+    if outside := [span for cluster in clusters for span in cluster if not 0 <= span[0] < span[1] <= len(text)]:
+        raise DataError(f"a cluster holds {outside[0]}: give [start, end) offsets within the {len(text)} characters")
+    return clusters
 
 
 def stream_documents(
@@ -121,7 +127,9 @@ def stream_documents(
     if format not in (None, *_READERS):
         raise DataError(f"unknown format {format!r} of documents; choose from {', '.join(_READERS)}")
     files = [file for file in resolve_files(str(documents), split) if not (ignore and _same(file, ignore))]
-    root = Path(documents) if Path(documents).is_dir() else Path(os.path.commonpath([file.parent for file in files]))
+    # A corpus that was named has no folder of the user's.
+    is_folder = Path(documents).is_dir() or not files
+    root = Path(documents) if is_folder else Path(os.path.commonpath([file.parent for file in files]))
     return (item for file in files for item in _read(Source(file, encoding), format, file.relative_to(root).as_posix()))
 
 
@@ -142,7 +150,7 @@ def _read(source: Source, format: str | None, name: str) -> Iterator[Row | DataE
             yield from errors
             errors.clear()
             whole_file = format in ("text", "cec")
-            where = str(source.error(None if whole_file else place, "")).removesuffix(": ")
+            where = source.place(None if whole_file else place)
             yield _checked(row, name if whole_file else f"{name}:{number}", where)
     except DataError as error:
         errors.append(error)
@@ -153,7 +161,6 @@ def _read(source: Source, format: str | None, name: str) -> Iterator[Row | DataE
 
 def _checked(row: Row, default_id: str, place: str) -> Row | DataError:
     try:
-        name = default_id if row.get("id") in (None, "") else str(row["id"]).strip()
-        return {"id": name.encode(errors="replace").decode(), **normalize_document(row), "place": place}
+        return {"id": id_text(row.get("id"), id_text(default_id)), **normalize_document(row), "place": place}
     except ValueError as error:
         return DataError(f"{place}: {error}")

@@ -8,11 +8,13 @@ from datasets import DownloadManager, Features, List, Value
 
 from .builder import GITHUB, RowBuilder
 from .events import EVENT_FEATURES, normalize_events
-from .files import DataError, Row
+from .files import Row
+from .loading import chosen_split
+from .values import DataError, brief
 
 SIMILARITY_HOME = "MagiaSN/CommonsenseERL_EMNLP_2019/043e9e6875c6b6b4bf59cd16f26693166ca34e6e/data"
 CMCNC_HOME = "StonyBrookNLP/event-tensors/43c545cd48b40ec836f796957badf6c2b10c946e/data"
-CMCNC_FILES = {"validation": "cmcnc_dev.txt", "dev": "cmcnc_dev.txt", "test": "cmcnc_test_final.txt"}
+CMCNC_FILES = {"validation": "cmcnc_dev.txt", "test": "cmcnc_test_final.txt"}
 
 
 def _similarity_set(name: str) -> Callable[[DownloadManager, str | None], list[Path]]:
@@ -20,9 +22,8 @@ def _similarity_set(name: str) -> Callable[[DownloadManager, str | None], list[P
 
 
 def download_cmcnc(manager: DownloadManager, split: str | None) -> list[Path]:
-    if split not in CMCNC_FILES:
-        raise DataError("cmcnc: holds the splits test, validation; choose one with --split")
-    return [Path(manager.download(f"{GITHUB}/{CMCNC_HOME}/{CMCNC_FILES[split]}"))]
+    name = CMCNC_FILES[chosen_split("cmcnc", split, CMCNC_FILES)]
+    return [Path(manager.download(f"{GITHUB}/{CMCNC_HOME}/{name}"))]
 
 
 class HardSimilarity(RowBuilder):
@@ -54,7 +55,7 @@ class TransitiveSimilarity(RowBuilder):
         except ValueError:
             rating = math.nan
         if not math.isfinite(rating):
-            raise DataError(f"the rating is {row.get('rating')!r:.30}; write a number such as 4.5")
+            raise DataError(f"the rating is {brief(row.get('rating'))}; write a number such as 4.5")
         return {"pair": _pair(row, "pair"), "rating": rating}
 
 

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,16 +18,21 @@ from typing import Any, TextIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .tables import MAX_TITLE_LINES, find_header
+from .values import DataError, brief, id_text, parse_json
+
 Row = dict[str, Any]
+Placed = Iterator[tuple[int | str, Row]]  # each row with its place in the file, for `Source.error`
+OnError = Callable[[DataError], None] | None
 
 MAX_LINE_CHARACTERS = 50_000_000
-MAX_TITLE_LINES = 20
-# A table's header is its first row with one of these names; rows above it are titles.
-COLUMN_NAME = re.compile(r"id|text|content|context|events|predicate|source|(input)?sentence\d*s?")
+# A gzipped file that is read whole is refused once it has unpacked to more than both of these.
+MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO = 100_000_000, 100
+TABLE_SUFFIXES = (".csv", ".tsv")
+RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", *TABLE_SUFFIXES)
+COLUMN_NAME = re.compile(r"id|text|content|context|events|predicate|word|target|(input)?sentence\d*s?")
 
-
-class DataError(ValueError):
-    """Input that the user must mend. The message is one line that names the place."""
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
 @dataclass(frozen=True)
@@ -36,141 +42,198 @@ class Source:
     path: Path
     encoding: str = "utf-8"
 
+    @cached_property
+    def _unzipped_name(self) -> Path:
+        return Path(re.sub(r"(?i)(?<=.)\.gz$", "", id_text(self.path.name)))
+
+    @property
+    def stem(self) -> str:
+        return self._unzipped_name.stem
+
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return self._unzipped_name.suffix.lower()
+
+    def place(self, place: int | str | None) -> str:
+        """From a line number, a phrase such as "row 3", or None for the whole file."""
+        if place is None:
+            return str(self.path)
+        return f"{self.path}, line {place}" if isinstance(place, int) else f"{self.path}, {place}"
 
     def error(self, place: int | str | None, message: str) -> DataError:
-        """An error at `place`: a line number, a phrase such as "row 3", or None for the whole file."""
-        where = "" if place is None else f", line {place}" if isinstance(place, int) else f", {place}"
-        return DataError(f"{self.path}{where}: {message}")
+        return DataError(f"{self.place(place)}: {message}")
 
     @contextmanager
-    def open_bytes(self) -> Iterator[io.BufferedIOBase]:
+    def _open_bytes(self) -> Iterator[io.BufferedIOBase]:
         try:
-            with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
-                yield file
-        except FileNotFoundError as error:
+            with self.path.open("rb") as file:
+                yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        except (FileNotFoundError, IsADirectoryError) as error:
             raise self.error(None, "no such file; check the path") from error
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise self.error(None, f"the file is damaged or cut short ({error}); copy it again") from error
 
     @contextmanager
-    def open_text(self, newline: str | None = None) -> Iterator[TextIO]:
-        encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
-        try:
-            with self.open_bytes() as file:
-                yield io.TextIOWrapper(file, encoding=encoding, newline=newline)  # type: ignore[type-var,arg-type]
-        except UnicodeError as error:
-            raise self.error(
-                None, f"not {self.encoding} text; name its encoding with --encoding (gbk or utf-16, say)"
-            ) from error
+    def _open_text(self, newline: str | None = None) -> Iterator[TextIO]:
+        with self._open_bytes() as file:
+            try:
+                text = io.TextIOWrapper(file, encoding=self.encoding, newline=newline)  # type: ignore[type-var]
+            except LookupError:
+                raise DataError(f"unknown encoding {self.encoding!r}; give --encoding one such as gbk") from None
+            try:
+                yield text
+            except UnicodeError as error:
+                raise self._not_text() from error
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Every line with its number, without the line end."""
-        with self.open_text() as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-                if len(line) > MAX_LINE_CHARACTERS:
+    def _not_text(self) -> DataError:
+        advice = "name its encoding with --encoding (gbk, utf-16 or utf-16-le, say), or save it as plain text"
+        return self.error(None, f"not {self.encoding} text; {advice}")
+
+    def _opening(self, text: str) -> str:
+        """Text from the file's start, without a byte order mark. UTF-16 can pass for UTF-8, but is full of NULs."""
+        if "\0" in text[:1000]:
+            raise self._not_text()
+        return text.removeprefix("\ufeff")
+
+    def read_start(self, characters: int, newline: str | None = None) -> str:
+        with self._open_text(newline) as file:
+            return self._opening(file.read(characters + 1))
+
+    def read_bytes(self) -> bytes:
+        limit = max(MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO * self.path.stat().st_size)
+        content = io.BytesIO()
+        with self._open_bytes() as file:
+            while content.write(file.read(1 << 20)):
+                if content.tell() > limit:
+                    raise self.error(None, f"unpacks to over the limit of {limit:,} bytes; unpack it first")
+        return content.getvalue()
+
+    def read_text(self) -> str:
+        try:
+            return self._opening(self.read_bytes().decode(self.encoding))
+        except (UnicodeError, LookupError) as error:
+            raise self._not_text() from error
+
+    def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+        """Every line with its number."""
+        with self._open_text(newline="") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 3), ""), 1):
+                line = self._opening(line) if number <= MAX_TITLE_LINES else line
+                if len(bare := line.rstrip("\r\n")) > MAX_LINE_CHARACTERS:
                     raise self.error(number, f"over the limit of {MAX_LINE_CHARACTERS:,} characters a line; split it")
-                yield number, line.rstrip("\n")
+                yield number, line if keep_ends else bare
 
     @cached_property
     def magic(self) -> bytes:
-        with self.open_bytes() as file:
-            return file.read(64)
+        with self._open_bytes() as file:
+            return file.read(8)
 
     @cached_property
     def head(self) -> str:
         """The start of the text, for telling layouts apart. Empty for Parquet."""
-        if self.suffix == ".parquet":
-            return ""
-        with self.open_text() as file:
-            return file.read(1 << 16).lstrip()
+        return "" if self.suffix == ".parquet" else self.read_start(1 << 16)
+
+    @cached_property
+    def first_lines(self) -> list[tuple[int, str]]:
+        """The first lines that are not blank, with their numbers."""
+        numbered = enumerate(self.head.split("\n"), 1)
+        return list(islice(((number, line) for number, line in numbered if line.strip()), 2 * MAX_TITLE_LINES))
+
+    def mostly(self, pattern: str) -> bool:
+        """Whether most of the first lines match, so that a damaged one does not hide the layout."""
+        return 2 * sum(bool(re.fullmatch(pattern, line.strip())) for _, line in self.first_lines) > len(
+            self.first_lines
+        )
+
+    @cached_property
+    def holds_json(self) -> bool:
+        return bool(re.match(r'\s*(\[\s*)?\{\s*"', self.head)) or self.mostly(r'\{".*')
 
     @cached_property
     def first_record(self) -> Row:
         """The first record, for telling layouts apart. Empty where the file holds no records."""
-        declared = self.suffix in (".parquet", ".csv", ".tsv", ".json", ".jsonl")
-        if not declared and not re.match(r'(\[\s*)?\{\s*"', self.head):
-            return {}
-        return next(self.records(), (0, {}))[1]
+        return next(self.records(), (0, {}))[1] if self.suffix in RECORD_SUFFIXES or self.holds_json else {}
 
     def has_fields(self, *names: str) -> bool:
         return all(name in self.first_record for name in names)
 
-    def records(self, on_error: Callable[[DataError], None] | None = None) -> Iterator[tuple[int | str, Row]]:
+    def has_any_field(self, *names: str) -> bool:
+        return any(name in self.first_record for name in names)
+
+    def records(self, on_error: OnError = None) -> Placed:
         """The records of JSON Lines, a JSON array, CSV or Parquet, with their places. Field names are lower-cased.
 
         With `on_error`, a bad record is passed to it and skipped. Damage to the file as a whole is always raised.
         """
-        reader = {".parquet": self._parquet_records, ".csv": self._table_records, ".tsv": self._table_records}
-        for place, record in reader.get(self.suffix, self._json_records)():
+        readers = {".parquet": self._parquet_records, **dict.fromkeys(TABLE_SUFFIXES, self._table_records)}
+        for place, record in readers.get(self.suffix, self._json_records)():
             if isinstance(record, dict):
-                yield place, {name.strip().lower(): value for name, value in record.items()}
+                yield place, lower_names(record)
                 continue
             if not isinstance(record, DataError):
-                record = self.error(place, f"expected an object with named fields, found {record!r:.60}")
+                record = self.error(place, f"expected an object with named fields, found {brief(record)}")
             if on_error is None:
                 raise record
             on_error(record)
 
     def _json_records(self) -> Iterator[tuple[int | str, Any]]:
-        if self.head.startswith("[") or re.match(r"\{[ \t]*\n", self.head):
-            with self.open_text() as file:
-                value = self._parse_json(file.read(), first_line=1)
+        if re.match(r"\s*(\[|\{[ \t]*\n)", self.head):
+            value = self._parse_json(self.read_text(), None)
             for index, record in enumerate(value if isinstance(value, list) else [value], 1):
                 yield f"item {index}", record
         else:
             yield from ((number, self._parse_json(line, number)) for number, line in self.lines() if line.strip())
 
-    def _parse_json(self, text: str, first_line: int) -> Any:
-        """The value, or the error for `records` to raise or report."""
+    def _parse_json(self, text: str, line: int | None) -> Any:
+        """The value of one line or of the whole file, or the error for `records` to raise or report."""
         try:
-            return json.loads(text)
+            return parse_json(text.rstrip())
         except json.JSONDecodeError as error:
-            return self.error(
-                first_line + error.lineno - 1, f"not valid JSON ({error.msg} at column {error.colno}); mend that line"
-            )
-        except RecursionError:
-            return self.error(first_line, "JSON nested too deeply; flatten it")
+            near = text[max(0, error.pos - 15) : error.pos + 15]
+            problem = f"not valid JSON ({error.msg} at column {error.colno}, near {near!r}); mend that line"
+            return self.error(line or error.lineno, problem)
+        except DataError as error:
+            return self.error(line, str(error))
 
     def _parquet_records(self) -> Iterator[tuple[int | str, Any]]:
-        try:
-            with self.open_bytes() as file:
+        with self._open_bytes() as file:
+            try:
                 rows = (row for batch in pq.ParquetFile(file).iter_batches(1024) for row in batch.to_pylist())
                 yield from ((f"row {index}", row) for index, row in enumerate(rows, 1))
-        except pa.ArrowException as error:
-            raise self.error(None, f"not a whole Parquet file ({error})") from error
+            except (pa.ArrowException, OSError, ValueError) as error:
+                raise self.error(None, f"not a whole Parquet file ({' '.join(str(error).split())})") from error
 
     def _table_records(self) -> Iterator[tuple[int | str, Any]]:
-        header_line, delimiter, names = self._table_header()
-        csv.field_size_limit(MAX_LINE_CHARACTERS)
-        with self.open_text(newline="") as file:
-            reader = csv.reader(
-                islice(file, header_line, None), delimiter=delimiter, skipinitialspace=True, strict=True
-            )
-            try:
-                for cells in reader:
-                    if not any(cell.strip() for cell in cells):
-                        continue
-                    line = header_line + reader.line_num
-                    if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
-                        problem = f"{len(cells)} cells under a header of {len(names)}; check the row's quotes"
-                        yield line, self.error(line, problem)
-                    else:
-                        yield line, dict(zip(names, cells, strict=False))
-            except csv.Error as error:
-                raise self.error(header_line + reader.line_num, f"{error}; check the row's quotes") from error
+        if (header := find_header(self.first_lines, COLUMN_NAME)) is None:
+            raise self.error(None, "found no header row with a known column name, such as id or text; add one")
+        line, separator, names = header
+        if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+            raise self.error(line, f"two columns are named {repeated[0]!r}; rename one")
+        if self.suffix == ".tsv" and len(names) == 1:
+            separator = "\t"
+        quotes = 0  # in the row so far
 
-    def _table_header(self) -> tuple[int, str, list[str]]:
-        for number, line in islice(self.lines(), MAX_TITLE_LINES):
-            splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in ",;\t|"}
-            delimiter = max(splits, key=lambda mark: len(splits[mark]))
-            names = [name.strip().lower() for name in splits[delimiter]]
-            if any(COLUMN_NAME.fullmatch(name) for name in names):
-                while not names[-1]:
-                    names.pop()
-                if repeated := [name for name in names if name and names.count(name) > 1]:
-                    raise self.error(number, f"two columns are named {repeated[0]!r}; rename one")
-                return number, delimiter, names
-        raise self.error(None, "found no header row with a known column name, such as id or text; add one")
+        def trimmed_lines() -> Iterator[str]:
+            nonlocal line, quotes
+            for line, text in islice(self.lines(keep_ends=True), header.line, None):  # noqa: B007
+                quotes += text.count('"')
+                bare = text.rstrip("\r\n")
+                yield text if quotes % 2 else bare.rstrip(" ") + text[len(bare) :]
+
+        try:
+            for cells in csv.reader(trimmed_lines(), delimiter=separator, skipinitialspace=True, strict=True):
+                quotes = 0
+                if not any(cell.strip() for cell in cells):
+                    continue
+                if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
+                    problem = f"{len(cells)} cells under a header of {len(names)}; check the row's quotes"
+                    yield line, self.error(line, problem)
+                else:
+                    yield line, dict(zip(names, cells, strict=False))
+        except csv.Error as error:
+            raise self.error(line, f"{error}; check the row's quotes") from error
+
+
+def lower_names(record: Any) -> Row:
+    """Beside a field that is spelt as we spell it, "Text" is an extra field."""
+    return {lower: record.get(lower, value) for name, value in record.items() for lower in [str(name).strip().lower()]}

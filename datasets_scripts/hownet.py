@@ -11,10 +11,12 @@ import datasets
 from datasets import Dataset, DownloadManager, Features, List, Value
 
 from .builder import GITHUB, FilesConfig, RowBuilder
-from .files import DataError, Row
+from .files import Row
 from .loading import find_files
 from .output import write_rows
+from .values import DataError, brief, checked_text
 
+MAX_WORD_CHARACTERS = 10_000
 PUBLIC_FILES = (
     "thunlp/SE-WRL-SAT/cdaeace402c920434fc106f7592d555382b50850/data/Word_Sense_Sememe_File.txt",
     "thunlp/sememe_prediction/f83c98bf09d164407d5ecb5d13e9820571b148f4/hownet.txt",
@@ -62,6 +64,12 @@ def _export_openhownet(manager: DownloadManager, split: str | None) -> list[Path
     return [path]
 
 
+def _names(value: object, what: str) -> list[str]:
+    if not isinstance(value, list):
+        raise DataError(f"{what} must be a list, found {brief(value)}")
+    return [checked_text(name, f"each of {what}", MAX_WORD_CHARACTERS) for name in value]
+
+
 @dataclass
 class HowNetConfig(FilesConfig):
     """`utf8_files` are read as UTF-8 whatever the `encoding`, so that the public files combine with a user's own."""
@@ -84,12 +92,14 @@ class HowNet(RowBuilder):
 
     def normalize(self, row: Row) -> Row:
         word, senses = row.get("word"), row.get("senses") or [[]]
-        if not isinstance(word, str) or not word.strip() or "\0" in word:
-            raise DataError(f"'word' must be text, found {word!r:.60}; check the row, and the file's --encoding")
-        if not all(isinstance(sense, list) and all(isinstance(one, str) for one in sense) for sense in senses):
-            raise DataError(f"'senses' must be a list of lists of sememes, found {senses!r:.60}")
-        senses = [[sememe.replace(" ", "_") for sememe in sense] for sense in senses]
-        return {"word": word.strip(), "senses": senses, "names": row.get("names") or None}
+        word = checked_text(str(word) if type(word) is int else word, "'word'", MAX_WORD_CHARACTERS).strip()
+        if not word or "\0" in word:
+            raise DataError(f"'word' must be text, found {brief(word)}; check the row")
+        if not isinstance(senses, list):
+            raise DataError(f"'senses' must be a list of lists of sememes, found {brief(senses)}")
+        senses = [[sememe.replace(" ", "_") for sememe in _names(sense, "a sense's sememes")] for sense in senses]
+        names = _names(row.get("names") or [], "'names'")
+        return {"word": word, "senses": senses, "names": names or None}
 
     def _file_rows(self, file: str) -> Iterator[Row]:
         reader = HowNet() if file in self.config.utf8_files else self

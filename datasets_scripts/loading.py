@@ -4,7 +4,8 @@ import importlib
 import os
 import pkgutil
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import datasets
 
 from .builder import RowBuilder
 from .files import DataError, Source
-from .layouts import find_layout
+from .layouts import UnknownTextError, find_layout
 
 SPLIT_WORDS = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
 SPLIT_WORDS |= {"dev": "validation", "test": "test"}
@@ -52,13 +53,26 @@ def find_files(
     """The kind of rows that `load` would give, and the files that it would read."""
     kinds = [kind] if isinstance(kind, str) else list(kind)
     by_kind: dict[str, list[Path]] = {}
+    stand_ins: dict[str, list[Path]] = {}
+    unknown = []
     for file in resolve_files(str(data), split):
-        by_kind.setdefault(find_layout(Source(file, encoding), kinds, format).kind, []).append(file)
+        try:
+            layout = find_layout(source := Source(file, encoding), kinds, format)
+            # Stories can be read as unlabelled texts, but must not join the labelled ones in their folder.
+            stands_in = layout.name == "unlabelled" and source.has_fields("sentences")
+            (stand_ins if stands_in else by_kind).setdefault(layout.kind, []).append(file)
+        except UnknownTextError as error:  # a folder may hold word vectors beside its rows, say
+            unknown.append(error)
+    by_kind = stand_ins | by_kind
     if not kinds and len(by_kind) > 1:
         raise DataError(f"{data}: holds {' and '.join(by_kind)}; name one of its files")
-    for wanted in kinds or by_kind:
-        if wanted in by_kind:
-            return wanted, by_kind[wanted]
+    found = next((wanted for wanted in kinds or by_kind if wanted in by_kind), None)
+    if unknown and not (kinds and found):
+        raise unknown[0]
+    for passed_over in unknown:
+        warnings.warn(f"passed over {passed_over}", stacklevel=3)
+    if found:
+        return found, by_kind[found]
     raise DataError(
         f"{data}: holds {' and '.join(by_kind) or 'no files'}, where {' or '.join(kinds) or 'rows'} are needed"
     )
@@ -101,11 +115,18 @@ def _folder_files(folder: Path, split: str | None) -> list[Path]:
     # A split's name in one file among others ("train-ride.txt") is only a word.
     if len(present) < 2 or (split is None and None in splits.values()):
         return [folder / name for name in names]
-    if (wanted := SPLIT_WORDS.get(split or "")) not in present:
-        raise DataError(f"{folder}: holds the splits {', '.join(sorted(present))}; choose one with --split")
+    wanted = chosen_split(folder, split, present)
     chosen = [name for name in names if splits[name] == wanted]
     # Files named for the split at the top win over other copies of the corpus in subfolders.
     return [folder / name for name in [name for name in chosen if len(name.parts) == 1] or chosen]
+
+
+def chosen_split(corpus: str | Path, split: str | None, present: Collection[str]) -> str:
+    """Our name for the split that the user asked for, which must be one of `present`."""
+    if (name := SPLIT_WORDS.get(split or "", "")) not in present:
+        listed = ", ".join(one for one in dict.fromkeys(SPLIT_WORDS.values()) if one in present)
+        raise DataError(f"{corpus}: holds the splits {listed}; choose one with --split")
+    return name
 
 
 def _split_in(name: Path) -> str | None:

@@ -2,11 +2,25 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from ..files import DataError, Row, Source
+from ..files import COLUMN_NAME, RECORD_SUFFIXES, DataError, Placed, Source
+from ..tables import find_header
+
+ENDS_IN_NUMBER = r".*\s-?\d+\.\d+(e-?\d+)?"
+# Most lines of a text file match one of these only if it was meant as something other than prose.
+_NOT_PROSE = {
+    ENDS_IN_NUMBER: "its lines end in numbers, as those of word vectors do, which go with --vectors",
+    r"[^|]*\|.*": "its lines have fields between bars, but not the 3, 4, 7 or 12 of a known layout",
+    r"[^\t]*\t.*": "its lines have fields between tabs, but no known tags",
+    r"<.*>": "it is markup, but not in CEC's layout",
+}
+
+
+class UnknownTextError(DataError):
+    """A text file that is neither prose nor in a known layout."""
 
 
 @dataclass(frozen=True)
@@ -19,14 +33,16 @@ class Layout:
         detect: Whether a file looks like it.
         read: Yields each row with its place in the file (see `Source.error`). The builder checks the rows.
         priority: Higher is tried first. Binary layouts go above 0, since looking at a binary file's text is an
-            error, and layouts that fit almost any file go below.
+            error, and layouts that fit many files go below.
+        last_resort: It is taken only where no other layout fits, and its kind is asked for or the file is prose.
     """
 
     name: str
     kind: str
     detect: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[tuple[int | str, Row]]] = Source.records
+    read: Callable[[Source], Placed] = Source.records
     priority: int = 0
+    last_resort: bool = False
 
 
 @cache
@@ -43,19 +59,35 @@ def find_layout(source: Source, kinds: Sequence[str] = (), format: str | None = 
         if format not in named:
             raise DataError(f"unknown format {format!r}; choose from {', '.join(sorted(named))}")
         return named[format]
-    fallback = None
+    other = None
     for layout in all_layouts():
         wanted = not kinds or layout.kind in kinds
-        if fallback and (layout.priority < fallback.priority or fallback.priority > 0):
-            break
-        if (wanted or not fallback) and layout.detect(source):
+        if other and (other.priority > 0 or not wanted):
+            continue
+        if layout.last_resort and (other or layout.kind not in kinds):
+            continue
+        if layout.detect(source):
             if wanted:
                 return layout
-            fallback = layout
-    if fallback:
-        return fallback
-    if not source.first_record and (not source.head or source.suffix in (".csv", ".tsv", ".json")):
+            other = layout
+    return other or _plain_text_layout(source)
+
+
+def _plain_text_layout(source: Source) -> Layout:
+    """The layout of a file that nobody asked to have read as plain text, and that no other layout fits."""
+    advice = "name the layout with --format"
+    if record := source.first_record:
+        problem = f"no known layout starts with the fields {', '.join(record):.200}; check the row, or {advice}"
+        raise source.error(next(source.records())[0], problem)
+    if not source.first_lines or source.suffix in RECORD_SUFFIXES:
         raise source.error(None, "the file holds no rows")
-    found = f"the fields {', '.join(source.first_record)}" if source.first_record else f"{source.head[:40]!r}"
-    place = next(source.records())[0] if source.first_record else None
-    raise source.error(place, f"no known layout starts with {found}; check the row, or name the layout with --format")
+    causes = [cause for pattern, cause in _NOT_PROSE.items() if source.mostly(pattern)]
+    if find_header(source.first_lines, COLUMN_NAME, at_least=2):
+        causes = ["it has a table's header, but its name does not end with .csv"]
+    number, line = source.first_lines[0]
+    fitting = next((layout for layout in all_layouts() if layout.last_resort and layout.detect(source)), None)
+    if fitting and not causes:
+        return fitting
+    problem = causes[0] if causes else f"it starts with {line.strip()[:40]!r}"
+    error = source.error(number, f"no known layout fits: {problem}; mend the file, or {advice}")
+    raise UnknownTextError(str(error)) if source.suffix in (".txt", "") else error

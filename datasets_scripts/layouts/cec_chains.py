@@ -2,24 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from ..events import PROTAGONIST
-from ..files import Row, Source
+from ..files import OnError, Placed, Row, Source
 from . import Layout, cec
 
 _SLOTS = {"s": "subject", "o": "object"}
 
 
-def read_cec_document(source: Source, on_error: object = None) -> Iterator[tuple[int | str, Row]]:
+def read_cec_document(source: Source, on_error: OnError = None) -> Placed:
     texts = (cec.text_and_spans(sentence)[0] for sentence in cec.outermost_sentences(cec.parse_cec(source)))
     if not (sentences := [text for text in texts if text]):
         raise source.error(None, "found no Sentence element; XML is read only in CEC's layout, so save others as .txt")
-    yield 1, {"id": source.path.stem, "sentences": sentences}
+    yield 1, {"id": source.stem, "sentences": sentences}
 
 
-def _read_chain(source: Source) -> Iterator[tuple[int | str, Row]]:
+def _read_chain(source: Source) -> Placed:
     """All the events in text order, with the commonest participant as the protagonist."""
     events: list[Row] = []
     numbered: dict[str, Row] = {}
@@ -33,7 +32,7 @@ def _read_chain(source: Source) -> Iterator[tuple[int | str, Row]]:
             if denoter is not None:
                 start, end = spans[denoter]
                 event = {"predicate": text[start:end], "negated": element.get("polarity") == "negative", "text": text}
-                event |= {"type": denoter.get("type"), "document": source.path.stem}
+                event |= {"type": denoter.get("type"), "document": source.stem}
                 event |= {"start": offset + start, "end": offset + end}
                 events.append(event)
                 numbered[number] = event
@@ -47,7 +46,7 @@ def _read_chain(source: Source) -> Iterator[tuple[int | str, Row]]:
     for protagonist, _ in names.most_common(1):
         for event in events:
             event.update({slot: PROTAGONIST for slot in _SLOTS.values() if event.get(slot) == protagonist})
-    yield 1, {"id": source.path.stem, "events": sorted(events, key=lambda event: event["start"])}
+    yield 1, {"id": source.stem, "events": sorted(events, key=lambda event: event["start"])}
 
 
 def _roles(element: Element, own_event: str) -> list[tuple[str, str]]:
@@ -59,4 +58,4 @@ def _roles(element: Element, own_event: str) -> list[tuple[str, str]]:
     return [(roles[0][0], own_event)] if len(roles) == 1 else roles
 
 
-LAYOUTS = [Layout("cec-chains", "chains", cec.LAYOUTS[0].detect, _read_chain)]
+LAYOUTS = [Layout("cec-chains", "chains", cec.is_cec, _read_chain)]

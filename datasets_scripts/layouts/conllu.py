@@ -1,21 +1,23 @@
 """CoNLL-U: documents that come parsed, with coreference where the MISC column has CorefUD's `Entity=`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
-from ..files import DataError, Row, Source
+from ..files import DataError, OnError, Placed, Row, Source
+from ..values import MAX_NESTING
 from . import Layout
+from .documents import MAX_DOCUMENT_CHARACTERS
 
 Lines = list[tuple[int, str]]
 
 COLUMNS = 10
 # "(7-person-new" opens a mention of entity 7, "7)" closes it, and "(7-person-new)" does both.
-_BRACKET = re.compile(r"\((?P<opened>[^()]+)(?P<single>\))?|(?P<closed>[^()]+)\)")
+_BRACKET = re.compile(r"\((?P<opened>[^()]+)(?P<single>\))?|(?<![^()])(?P<closed>[^()]+)\)")
 _ENTITY_TYPES = {"person": "PERSON", "place": "LOC", "time": "DATE", "organization": "ORG"}
 
 
-def read_conllu(source: Source, on_error: Callable[[DataError], None] | None = None) -> Iterator[tuple[int | str, Row]]:
+def read_conllu(source: Source, on_error: OnError = None) -> Placed:
     """One row for each `# newdoc`, or for the file if it has none. `on_error` is given each malformed document."""
     for lines in _documents(source):
         try:
@@ -52,6 +54,9 @@ class _Document:
         for filled, sentence in groupby((item for item in lines if item[1][:1] != "#"), key=lambda item: bool(item[1])):
             if filled:
                 self._read_sentence(list(sentence))
+            if self.length > MAX_DOCUMENT_CHARACTERS + 1:
+                problem = f"over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document; add '# newdoc' lines"
+                raise self.source.error(lines[0][0], problem)
         if self.open_mentions:
             raise self.source.error(lines[-1][0], f"entity {self.open_mentions[0][0]} is never closed; add its ')'")
         text, clusters = "".join(self.pieces).rstrip(), list(self.clusters.values())
@@ -68,13 +73,13 @@ class _Document:
             index, word, lemma, pos, tag, _, head, relation, _, misc = cells
             notes = dict(note.partition("=")[::2] for note in misc.split("|"))
             space = notes.get("SpaceAfter") != "No"
-            if span := re.fullmatch(r"\d+-(\d+)", index):
+            if span := re.fullmatch(r"\d+-(\d{1,9})", index):
                 joined_until, space_after_join = int(span[1]), space
                 continue
             if "." in index:  # an omitted word, restored by the annotators: it has no text
                 self._read_mentions(number, notes.get("Entity", ""), self.length, self.length)
                 continue
-            if index != str(len(heads) + 1) or not head.isdecimal() or not word:
+            if index != str(len(heads) + 1) or not re.fullmatch(r"\d{1,9}", head) or not word:
                 raise self.source.error(
                     number, f"expected word {len(heads) + 1} and its head's number, found {line!r:.50}"
                 )
@@ -111,6 +116,8 @@ class _Document:
             if bracket["opened"]:
                 innermost = details.partition("-")[0]
                 self.open_mentions.append((entity, innermost, start))
+                if len(self.open_mentions) > MAX_NESTING:
+                    raise self.source.error(number, f"over the limit of {MAX_NESTING} open mentions; add their ')'")
             if bracket["single"] or bracket["closed"]:
                 mention = next((item for item in reversed(self.open_mentions) if item[0] == entity), None)
                 if mention is None:
@@ -131,8 +138,4 @@ def is_forest(heads: list[int]) -> bool:
     return all(heads[top] == top for top in tops)
 
 
-def is_conllu(source: Source) -> bool:
-    return source.suffix == ".conllu"
-
-
-LAYOUTS = [Layout("conllu", "documents", is_conllu, read_conllu, priority=1)]
+LAYOUTS = [Layout("conllu", "documents", lambda source: source.suffix == ".conllu", read_conllu, priority=1)]

@@ -1,42 +1,43 @@
 """Raw documents: a text file each, or records with `text` or `sentences`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from ..files import DataError, Row, Source
+from ..files import OnError, Placed, Row, Source
 from . import Layout
-from .stories import STORY_COLUMNS
+from .stories import story_fields
 
 MAX_DOCUMENT_CHARACTERS = 5_000_000
-RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
 def document_fields(record: Mapping[str, Any]) -> Row:
-    """A record's fields under our names. The ROCStories CSV has a column for each sentence."""
-    sentences = [record.get(name) for name in STORY_COLUMNS] if "sentence1" in record else record.get("sentences")
-    return {
-        **record,
-        "id": record.get("id", record.get("storyid")),
-        "text": record.get("text", record.get("content")),
-        "sentences": sentences,
-    }
+    """A record's fields under our names."""
+    return {**record, **story_fields(record), "text": record.get("text", record.get("content"))}
 
 
-def read_records(
-    source: Source, on_error: Callable[[DataError], None] | None = None
-) -> Iterator[tuple[int | str, Row]]:
+def read_records(source: Source, on_error: OnError = None) -> Placed:
     return ((place, document_fields(record)) for place, record in source.records(on_error))
 
 
-def read_text(source: Source, on_error: object = None) -> Iterator[tuple[int | str, Row]]:
+def read_text(source: Source, on_error: OnError = None) -> Placed:
     # Line ends stay as they are, so that offsets count the file's own characters.
-    with source.open_text(newline="") as file:
-        yield 1, {"text": file.read(MAX_DOCUMENT_CHARACTERS + 1)}
+    text = source.read_start(MAX_DOCUMENT_CHARACTERS + 1, newline="")
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise source.error(None, f"over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document; split it")
+    yield 1, {"text": text}
 
 
-# Trigger rows and stories fit as well, and say more.
+def _holds_documents(source: Source) -> bool:
+    return source.has_any_field("text", "content", "sentences", "sentence1")
+
+
+def _is_text(source: Source) -> bool:
+    return source.suffix == ".txt" and bool(source.first_lines)
+
+
 LAYOUTS = [
-    Layout("documents", "documents", lambda source: source.has_fields("text"), read_records, priority=-5),
-    Layout("text", "documents", lambda source: source.suffix == ".txt" and bool(source.head), read_text, priority=-6),
+    # Trigger rows and stories fit as well, and say more.
+    Layout("documents", "documents", _holds_documents, read_records, priority=-2),
+    Layout("text", "documents", _is_text, read_text, priority=-3, last_resort=True),
 ]

@@ -1,50 +1,45 @@
 """Lexicons: THUNLP's two HowNet files, TLNN's sense map, a plain word list, and our own rows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from ..files import Row, Source
-from . import Layout
+from ..files import Placed, Source
+from . import ENDS_IN_NUMBER, Layout
 from .triggers import is_chinese
 
-Rows = Iterator[tuple[int | str, Row]]
-_JIEBA_ENTRY = re.compile(r"(\S*[^\s -~]\S*)[ \t]+\d+([ \t]+[A-Za-z]+)?")  # word, frequency, part of speech
-
-
-def _first_lines_match(pattern: str) -> Callable[[Source], bool]:
-    def detect(source: Source) -> bool:
-        lines = [line.strip() for line in source.head.split("\n")[:20] if line.strip()]
-        return 2 * sum(bool(re.fullmatch(pattern, line)) for line in lines) > len(lines)
-
-    return detect
+_JIEBA_ENTRY = re.compile(r"(\S+)[ \t]+\d+([ \t]+[A-Za-z]+)?")  # word, frequency, part of speech
 
 
 def _split_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
     return ((number, line.split()) for number, line in source.lines() if line.strip())
 
 
-def _read_senses(source: Source) -> Rows:
+def _read_senses(source: Source) -> Placed:
     for number, (word, *cells) in _split_lines(source):
         senses, at = [], 1
-        while at < len(cells) and cells[at].isdecimal():
+        while at < len(cells) and re.fullmatch(r"\d{1,9}", cells[at]):
             senses.append(cells[at + 1 : (at := at + 1 + int(cells[at]))])
         if at != len(cells) or cells[0] != str(len(senses)):
             shape = "its number of senses, then for each a count and that many sememes"
-            raise source.error(number, f"expected {word!r}, {shape}; mend the counts")
+            raise source.error(number, f"expected {word!r:.40}, {shape}; mend the counts")
         yield number, {"word": word, "senses": senses}
 
 
 def _sememe_lines(source: Source) -> int | None:
     """Whether the even (0) or the odd (1) lines with text hold sememes; None if the file does not look like that."""
-    lines = [line for line in source.head.split("\n")[:400] if line.strip()]
+    lines = [line for line in source.head.split("\n") if line.strip()][:400]
     for has_space in (lambda line: " " in line.strip()), (lambda line: line.endswith(" ")):
         even, odd = (sum(map(has_space, lines[parity::2])) for parity in (0, 1))
         if max(even, odd) > max(1, len(lines) / 6, 10 * min(even, odd)) and is_chinese(lines):
             return int(odd > even)
-    return 1 if source.path.name.lower().removesuffix(".gz") == "hownet.txt" else None
+    return 1 if (source.stem.lower(), source.suffix) == ("hownet", ".txt") else None
 
 
-def _read_word_pairs(source: Source) -> Rows:
+def _holds_word_pairs(source: Source) -> bool:
+    return not source.first_record and _sememe_lines(source) is not None
+
+
+def _read_word_pairs(source: Source) -> Placed:
     lines = _split_lines(source)
     if _sememe_lines(source) == 0:
         next(lines)  # the published file's first word is empty
@@ -54,28 +49,31 @@ def _read_word_pairs(source: Source) -> Rows:
         yield number, {"word": " ".join(word), "senses": [sememes]}
 
 
-def _read_sense_map(source: Source) -> Rows:
+def _read_sense_map(source: Source) -> Placed:
     for number, (word, *names) in _split_lines(source):
         yield number, {"word": word, "senses": [[] for _ in names], "names": names}
 
 
 def _is_word_list(source: Source) -> bool:
-    has_scores = _first_lines_match(r".*\s-?\d+\.\d+(e-?\d+)?")  # vectors, or word similarities
-    return source.suffix in (".txt", ".dic", ".dict", "") and bool(source.head) and not has_scores(source)
+    named = source.suffix in (".txt", ".dic", ".dict", "")
+    return named and bool(source.first_lines) and not source.mostly(ENDS_IN_NUMBER)  # vectors, or word similarities
 
 
-def _read_words(source: Source) -> Rows:
+def _read_words(source: Source) -> Placed:
     """A word or phrase a line. After a tab come its sememes, if any; each further tab begins another sense."""
     for number, line in source.lines():
         if line := line.strip():
-            word, *senses = [entry[1]] if (entry := _JIEBA_ENTRY.fullmatch(line)) else line.split("\t")
+            entry = _JIEBA_ENTRY.fullmatch(line)
+            word, *senses = [entry[1]] if entry and not entry[1].isascii() else line.split("\t")
             yield number, {"word": word, "senses": [sense.split() for sense in senses]}
 
 
 LAYOUTS = [
-    Layout("lexicon", "lexicon", lambda source: source.has_fields("word")),
-    Layout("hownet-senses", "lexicon", _first_lines_match(r"\S+\s+\d+\s+\d+\s+[^\s\d.-].*"), _read_senses),
-    Layout("sense-map", "lexicon", _first_lines_match(r"(\S+)(\s+\1(#\S+)?)+"), _read_sense_map),
-    Layout("hownet-words", "lexicon", lambda source: _sememe_lines(source) is not None, _read_word_pairs, priority=-1),
-    Layout("words", "lexicon", _is_word_list, _read_words, priority=-6),
+    Layout("lexicon", "lexicon", lambda source: source.has_fields("word", "senses")),
+    # Words alone, unless it is another kind of row with an extra field.
+    Layout("lexicon", "lexicon", lambda source: source.has_fields("word"), priority=-3),
+    Layout("hownet-senses", "lexicon", lambda source: source.mostly(r"\S+\s+\d+\s+\d+\s+[^\s\d.-].*"), _read_senses),
+    Layout("sense-map", "lexicon", lambda source: source.mostly(r"(\S+)(\s+\1(#\S+)?)+"), _read_sense_map),
+    Layout("hownet-words", "lexicon", _holds_word_pairs, _read_word_pairs, priority=-1),
+    Layout("words", "lexicon", _is_word_list, _read_words, priority=-4, last_resort=True),
 ]

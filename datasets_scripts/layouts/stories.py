@@ -1,8 +1,9 @@
 """Stories as sentences: `{id, sentences}` rows, the ROCStories CSV and the Story Cloze CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import Any
 
-from ..files import Row, Source
+from ..files import Placed, Row, Source
 from . import Layout
 
 CLOZE_CONTEXT = [f"inputsentence{number}" for number in range(1, 5)]
@@ -10,12 +11,12 @@ CLOZE_ENDINGS = ["randomfifthsentencequiz1", "randomfifthsentencequiz2"]
 STORY_COLUMNS = [f"sentence{number}" for number in range(1, 6)]
 
 
-def _read_story_cloze(source: Source) -> Iterator[tuple[int | str, Row]]:
+def _read_story_cloze(source: Source) -> Placed:
     for place, record in source.records():
         # The published test file of 2018 has no answers; a cell left empty in a file with answers is a mistake.
         answer = str(record["answerrightending"]).strip() if "answerrightending" in record else None
         if answer not in (None, "1", "2", "1.0", "2.0"):
-            raise source.error(place, f"AnswerRightEnding is {answer!r}; use 1 or 2")
+            raise source.error(place, f"AnswerRightEnding is {answer!r:.30}; use 1 or 2")
         yield (
             place,
             {
@@ -31,12 +32,17 @@ def _holds_stories(source: Source) -> bool:
     return (source.has_fields("sentences") and not source.has_fields("events")) or source.has_fields(*STORY_COLUMNS)
 
 
-def _read_stories(source: Source) -> Iterator[tuple[int | str, Row]]:
+def story_fields(record: Mapping[str, Any]) -> Row:
+    """The ROCStories CSV has a column for each sentence."""
+    sentences = [record.get(name) for name in STORY_COLUMNS] if "sentence1" in record else record.get("sentences")
+    return {"id": record.get("id", record.get("storyid")), "sentences": sentences}
+
+
+def _read_stories(source: Source) -> Placed:
     for place, record in source.records():
-        sentences = [record.get(name) for name in STORY_COLUMNS] if "sentence1" in record else record.get("sentences")
-        if sentences is None:
+        if (story := story_fields(record))["sentences"] is None:
             raise source.error(place, "the story has no 'sentences'; add them as a list")
-        yield place, {"id": record.get("id", record.get("storyid")), "events": sentences}
+        yield place, {"id": story["id"], "events": story["sentences"]}
 
 
 LAYOUTS = [

@@ -1,10 +1,9 @@
 """Triggers in columns, `token [offset] tag` a line: TLNN's files, CoNLL and LitBank."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
-from ..files import Row, Source
+from ..files import Placed, Source
 from . import Layout
 from .triggers import is_chinese, join_tokens
 
@@ -16,9 +15,9 @@ Line = tuple[int, str, str]  # its number, the token and the tags
 
 
 def _is_columns(source: Source) -> bool:
-    if source.magic.startswith((b"\x80", b"PAR1", b"{", b"[{")):  # a pickle, Parquet or JSON
+    if source.holds_json:
         return False
-    lines = [line.rstrip() for line in source.head.split("\n")[:50] if line.strip() and not _HEADING.match(line)]
+    lines = [line.rstrip() for _, line in source.first_lines if not _HEADING.match(line)]
     return 2 * sum(bool(_COLUMNS.fullmatch(line)) for line in lines) > len(lines)
 
 
@@ -39,13 +38,13 @@ def _spans(source: Source, lines: list[Line]) -> list[list]:
         continuing = {}
         for tag in [] if tags == "O" else tags.split(","):
             if not (match := _TAG.fullmatch("S" if tag == "EVENT" else tag.strip())):
-                raise source.error(number, f"found the tag {tag!r}; use O, or B-, I-, M-, E- or S- before a type")
+                raise source.error(number, f"found the tag {tag!r:.40}; use O, or B-, I-, M-, E- or S- before a type")
             prefix, kind = match.groups()
             if prefix in "IMEL" and kind in running:
                 span = running[kind]
                 span[1] = index
             elif prefix in "MEL":
-                raise source.error(number, f"the tag {tag!r} continues no trigger; start one with B- before it")
+                raise source.error(number, f"the tag {tag!r:.40} continues no trigger; start one with B- before it")
             else:  # IO and IOB1 files open a trigger with I
                 spans.append(span := [index, index, kind])
             if prefix in "BIM":
@@ -54,9 +53,9 @@ def _spans(source: Source, lines: list[Line]) -> list[list]:
     return spans
 
 
-def _read(source: Source) -> Iterator[tuple[int | str, Row]]:
+def _read(source: Source) -> Placed:
     spaced = not is_chinese(re.findall(r"^\S+", source.head, re.MULTILINE))
-    document, count = source.path.name.split(".")[0], 0
+    document, count = source.stem.split(".")[0], 0
     for is_sentence, group in groupby(
         source.lines(), lambda item: bool(item[1].strip()) and not _HEADING.match(item[1])
     ):

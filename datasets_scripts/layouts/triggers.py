@@ -1,11 +1,11 @@
 """Triggers in JSON records: our rows, DuEE, FewFC, OmniEvent, OneIE and DyGIE++; and plain lines of text."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..files import DataError, Row, Source
+from ..files import DataError, Placed, Row, Source, lower_names
+from ..values import checked_offset, parse_json
 from . import Layout
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -37,7 +37,7 @@ def _event(span: Sequence[Any], kind: Any, word: Any) -> Row:
 def _character_events(event: Row) -> list[Row]:
     """Told apart event by event, since a file's first rows may have none."""
     if "trigger_start_index" in event:
-        start = int(event["trigger_start_index"])
+        start = checked_offset(event["trigger_start_index"], "a trigger's offset")
         return [_event((start, start + len(event["trigger"])), event["event_type"], event["trigger"])]
     if "triggers" in event:
         return [_event(one["position"], event["type"], one.get("trigger_word")) for one in event["triggers"]]
@@ -57,21 +57,22 @@ def _character_rows(record: Row) -> Iterator[Row]:
         text = " ".join(record["sentences"])
     events = record.get("events", record.get("event_list"))
     if isinstance(events, str):  # a CSV cell
-        events = json.loads(events or "[]")
+        events = parse_json(events or "[]")
     if events is not None:
-        events = [found for event in events for found in _character_events(event)]
+        events = [found for event in events for found in _character_events(lower_names(event))]
     yield {"id": record.get("id"), "text": text, "events": events}
 
 
 def _token_row(name: Any, tokens: list[str], triggers: Sequence[tuple[int, int, str, str | None]]) -> Row:
     text, offsets = join_tokens(tokens)
     events = []
-    for start, end, kind, word in triggers:
+    for *span, kind, word in triggers:
+        start, end = (checked_offset(offset, "a trigger's offset") for offset in span)
         if not 0 <= start < end <= len(tokens):
             raise DataError(
                 f"a trigger spans tokens {start} to {end}, in a sentence of {len(tokens)}; mend its offsets"
             )
-        span = offsets[start][0], offsets[end - 1][1]
+        span = [offsets[start][0], offsets[end - 1][1]]
         spaced_otherwise = word is not None and "".join(word.split()) == "".join(text[slice(*span)].split())
         events.append(_event(span, kind, None if spaced_otherwise else word))
     return {"id": name, "text": text, "events": events}
@@ -94,8 +95,8 @@ def _dygie_rows(record: Row) -> Iterator[Row]:
         offset += len(tokens)
 
 
-def _reader(rows: Callable[[Row], Iterator[Row]], shape: str) -> Callable[[Source], Iterator[tuple[int | str, Row]]]:
-    def read(source: Source) -> Iterator[tuple[int | str, Row]]:
+def _reader(rows: Callable[[Row], Iterator[Row]], shape: str) -> Callable[[Source], Placed]:
+    def read(source: Source) -> Placed:
         for place, record in source.records():
             try:
                 found = list(rows(record))
@@ -109,23 +110,25 @@ def _reader(rows: Callable[[Row], Iterator[Row]], shape: str) -> Callable[[Sourc
     return read
 
 
-def _read_lines(source: Source) -> Iterator[tuple[int | str, Row]]:
+def _read_lines(source: Source) -> Placed:
     return (
-        (number, {"id": f"{source.path.name}:{number}", "text": line})
+        (number, {"id": f"{source.path.name}:{number}", "text": line.rstrip()})
         for number, line in source.lines()
         if line.strip()
     )
 
 
-def _has_text(source: Source) -> bool:
-    return bool(source.first_record.keys() & {"text", "content"})
-
-
 def _has_labelled_text(source: Source) -> bool:
-    labelled = source.first_record.keys() & {"events", "event_list"} or re.search(
-        r'"(events|event_list)"\s*:', source.head
-    )
-    return _has_text(source) and bool(labelled)
+    labelled = source.has_any_field("events", "event_list") or re.search(r'(?i)"(events|event_list)"\s*:', source.head)
+    return source.has_any_field("text", "content") and bool(labelled)
+
+
+def _has_text(source: Source) -> bool:
+    return source.has_any_field("text", "content", "sentences")
+
+
+def _has_lines(source: Source) -> bool:
+    return source.suffix in (".txt", "") and bool(source.first_lines)
 
 
 def _is_dygie(source: Source) -> bool:
@@ -147,12 +150,6 @@ LAYOUTS = [
     ),
     Layout("dygie", "triggers", _is_dygie, _reader(_dygie_rows, "sentences of tokens, and a list of events for each")),
     # Documents, where triggers are asked for.
-    Layout(
-        "unlabelled",
-        "triggers",
-        lambda source: _has_text(source) or source.has_fields("sentences"),
-        _read_characters,
-        -5,
-    ),
-    Layout("lines", "triggers", lambda source: source.suffix in (".txt", "") and bool(source.head), _read_lines, -6),
+    Layout("unlabelled", "triggers", _has_text, _read_characters, priority=-2),
+    Layout("lines", "triggers", _has_lines, _read_lines, priority=-4, last_resort=True),
 ]

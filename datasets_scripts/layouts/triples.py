@@ -3,68 +3,107 @@
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from ..events import MAX_EVENTS, Event
-from ..files import Row, Source
+from ..files import RECORD_SUFFIXES, Placed, Row, Source
+from ..tables import Header, find_header, split_cells
 from . import Layout
 
 END_OF_DOCUMENT = "DOC_SEP"
 CLOZE_MARKS = ("HOLDOUT_SEP", "NEG_SEP", END_OF_DOCUMENT)
-HEADER = re.compile(r"\s*subject\s*\|\s*(predicate|verb)\s*\|\s*object\s*(\|\s*(text|sentence)\s*)?", re.IGNORECASE)
-COMMENT = re.compile(r"#[^|]*|sep=\|")
+SLOTS = ("subject", "predicate", "object")
+COLUMN_NAME = re.compile(r"(subject|predicate|verb|object)[ _]?\d*")
+OUR_NAMES = {"verb": "predicate", "sentence": "text"}
+CHAIN_COLUMN = re.compile(r"id|.*[ _]id|(chain|doc|story).*")
 QUOTED = re.compile(r'^"(.*)"$')
 
-Placed = Iterator[tuple[int | str, Row]]
+
+def _header(source: Source) -> Header | None:
+    return None if source.holds_json else find_header(source.first_lines, COLUMN_NAME, at_least=len(SLOTS))
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, separator: str) -> list[str]:
+    if separator != "|":
+        return split_cells(line, separator)
+    # Between bars a quotation mark is the sentence's own, unless a pair of them wraps the whole cell.
     cells = [cell.strip() for cell in line.split("|")]
     return [QUOTED.sub(r"\1", cell).replace('""', '"') for cell in cells] if '"' in line else cells
 
 
-def _content(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Stripped lines, without comments. A spreadsheet's empty row is a blank line."""
-    for number, line in lines:
-        if not COMMENT.fullmatch(line := line.strip()):
-            yield number, line if line.strip("| \t") else ""
+def _rows(
+    source: Source, width: int, lines: Iterable[tuple[int, str]] | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line below any header, without comments or empty cells beyond `width`.
+
+    A blank line has no cells, and a mark has one.
+    """
+    header = _header(source)
+    separator = header.separator if header else ";" if ";" in source.head and "|" not in source.head else "|"
+    for number, line in source.lines() if lines is None else lines:
+        if header and number <= header.line:
+            continue
+        cells = _cells(line, separator)
+        if not any(cells[width:]):
+            del cells[width:]
+        if any(cells[1:]):
+            yield number, cells
+        elif not cells[0].startswith(("#", "sep=")):
+            yield number, cells[: bool(cells[0])]
 
 
-def _first_line_has(source: Source, *counts: int) -> bool:
-    if source.suffix in (".csv", ".tsv", ".json", ".jsonl") or re.match(r'(\[\s*)?\{\s*"', source.head):
+def _has_fields(source: Source, *counts: int) -> bool:
+    """Whether the first lines have one of these numbers of fields."""
+    if source.holds_json or (source.suffix in RECORD_SUFFIXES and not _header(source)):
         return False
-    lines = _content(enumerate(source.head.split("\n")))
-    return len(_cells(next((line for _, line in lines if line), ""))) in counts
+    rows = [
+        cells for _, cells in _rows(source, max(counts), source.first_lines) if cells not in ([], [END_OF_DOCUMENT])
+    ]
+    fitting = [len(cells) in counts for cells in rows]
+    if "|" in source.head or _header(source):
+        return any(fitting[:1]) or 2 * sum(fitting) > len(fitting)
+    return len(fitting) > 2 and all(fitting)  # prose has semicolons too
 
 
 def _events(source: Source, number: int, cells: list[str]) -> list[Row]:
-    events = [
-        dict(zip(("subject", "predicate", "object"), cells[start:], strict=False)) for start in range(0, len(cells), 3)
-    ]
+    events = [dict(zip(SLOTS, cells[start:], strict=False)) for start in range(0, len(cells), len(SLOTS))]
     if not all(event["predicate"] for event in events):
         raise source.error(number, f"an event has no predicate in {'|'.join(cells)!r:.80}; fill it in")
     return events
 
 
-def _checked_cells(source: Source, number: int, line: str, counts: tuple[int, ...], form: str) -> list[str]:
-    if len(cells := _cells(line)) not in counts:
-        raise source.error(number, f"found {len(cells)} fields in {line!r:.60}; write {form}")
-    return cells
+def _check_count(source: Source, number: int, cells: list[str], counts: Container[int], form: str) -> None:
+    if len(cells) not in counts:
+        found = f"found {len(cells)} fields in {'|'.join(cells)!r:.60}"
+        raise source.error(number, f"{found}; write {form}, or start a title or comment with #")
+
+
+def _column_names(source: Source) -> list[str]:
+    header = _header(source)
+    names = [OUR_NAMES.get(name, name) for name in header.names] if header else []
+    return names if all(names.count(slot) == 1 for slot in SLOTS) else []
 
 
 def _read_chains(source: Source) -> Placed:
     """A chain ends at DOC_SEP, or, in a file without that mark, at a blank line."""
-    ending = END_OF_DOCUMENT if any(line.strip() == END_OF_DOCUMENT for _, line in source.lines()) else ""
+    names = _column_names(source) or list(SLOTS)
+    if ambiguous := next(filter(CHAIN_COLUMN.fullmatch, names), None):
+        problem = f"the column {ambiguous!r} may tell chains apart, but only a blank line or DOC_SEP ends one"
+        raise source.error(None, f"{problem}; remove the column, or save the chains as JSON Lines")
+    names += ["text"] * (len(names) == len(SLOTS))
+    counts = range(1 + max(map(names.index, SLOTS)), 1 + len(names))
+    marks = (line for line in source.lines() if END_OF_DOCUMENT in line[1])
+    ending = [END_OF_DOCUMENT] if any(cells == [END_OF_DOCUMENT] for _, cells in _rows(source, 1, marks)) else []
     events: list[Row] = []
     start = 0
-    for number, line in _content(source.lines()):
-        if events and (line == ending or len(events) == MAX_EVENTS):
+    for number, cells in _rows(source, len(names)):
+        if events and (cells == ending or len(events) == MAX_EVENTS):
             yield start, {"events": events}
             events = []
-        if line not in ("", ending) and (start or not HEADER.fullmatch(line)):
-            cells = _checked_cells(source, number, line, (3, 4), "subject|predicate|object, then |sentence if any")
-            start = start if events else number
-            events.append(_events(source, number, cells[:3])[0] | {"text": "".join(cells[3:])})
+        if cells not in ([], ending):
+            _check_count(source, number, cells, counts, "subject|predicate|object, then |sentence if any")
+            start, fields = start if events else number, dict(zip(names, cells, strict=False))
+            events.append(_events(source, number, [fields[slot] for slot in SLOTS])[0] | {"text": fields.get("text")})
     if events:
         yield start, {"events": events}
 
@@ -73,12 +112,12 @@ def _read_cloze(source: Source) -> Placed:
     """Context, HOLDOUT_SEP, the answer, NEG_SEP, distractors, DOC_SEP. The file's last DOC_SEP may be missing."""
     parts: list[list[Event]] = [[]]
     start = 0
-    for number, line in _content(source.lines()):
-        if not line or (line == END_OF_DOCUMENT and not start):
+    for number, cells in _rows(source, len(SLOTS)):
+        if not cells or (cells == [END_OF_DOCUMENT] and not start):
             continue
         start = start or number
-        if line not in CLOZE_MARKS:
-            parts[-1].append(_cloze_event(source, number, line))
+        if (line := "|".join(cells)) not in CLOZE_MARKS:
+            parts[-1].append(_cloze_event(source, number, cells))
         elif line != (expected := CLOZE_MARKS[len(parts) - 1]):
             raise source.error(number, f"found {line} before {expected}; the order is {', '.join(CLOZE_MARKS)}")
         elif line == END_OF_DOCUMENT:
@@ -90,11 +129,11 @@ def _read_cloze(source: Source) -> Placed:
         yield start, _question(source, start, parts)
 
 
-def _cloze_event(source: Source, number: int, line: str) -> Event:
-    if len(cells := _cells(line)) == 3 and cells[1]:
+def _cloze_event(source: Source, number: int, cells: list[str]) -> Event:
+    if len(cells) == len(SLOTS) and cells[1]:
         return _events(source, number, cells)[0]
     # The published CMCNC has such a line, so it cannot be refused.
-    problem = source.error(number, f"{line!r:.60} is not subject|predicate|object; read as a plain string")
+    problem = source.error(number, f"{'|'.join(cells)!r:.60} is not subject|predicate|object; read as a plain string")
     warnings.warn(str(problem), stacklevel=2)
     return " ".join(filter(None, cells))
 
@@ -111,31 +150,37 @@ def _question(source: Source, start: int, parts: list[list[Event]]) -> Row:
 
 
 def _read_hard(source: Source) -> Placed:
-    for number, line in _content(source.lines()):
-        if line:
-            cells = _checked_cells(source, number, line, (12,), "four events of three fields each")
+    for number, cells in _rows(source, 12):
+        if cells:
+            _check_count(source, number, cells, [12], "four events of three fields each")
             events = _events(source, number, cells)
             yield number, {"similar": events[:2], "dissimilar": events[2:]}
 
 
 def _read_transitive(source: Source) -> Placed:
-    for number, line in _content(source.lines()):
-        if line:
-            *cells, rating = _checked_cells(source, number, line, (7,), "two events of three fields, then a rating")
-            yield number, {"pair": _events(source, number, cells), "rating": rating}
+    for number, cells in _rows(source, 7):
+        if cells:
+            _check_count(source, number, cells, [7], "two events of three fields, then a rating")
+            yield number, {"pair": _events(source, number, cells[:-1]), "rating": cells[-1]}
 
 
 def _holds_cloze(source: Source) -> bool:
-    return bool(re.search(r"^[ \t]*(HOLDOUT|NEG)_SEP[ \t]*$", source.head, re.MULTILINE))
+    return bool(re.search(r'^[ \t"]*(HOLDOUT|NEG)_SEP[ \t"|;,]*$', source.head, re.MULTILINE))
+
+
+def _holds_chains(source: Source) -> bool:
+    names = _column_names(source)
+    # A table with a text may as well hold documents or triggers.
+    if _holds_cloze(source) or (source.suffix in RECORD_SUFFIXES and source.has_any_field("text", "content")):
+        return False
+    return bool(names) or _has_fields(source, 3, 4)
 
 
 LAYOUTS = [
     Layout("weber-cloze", "questions", _holds_cloze, _read_cloze),
-    Layout(
-        "triples", "chains", lambda source: _first_line_has(source, 3, 4) and not _holds_cloze(source), _read_chains
-    ),
-    Layout("hard-similarity", "similarity contrasts", lambda source: _first_line_has(source, 12), _read_hard),
-    Layout("transitive-similarity", "rated pairs", lambda source: _first_line_has(source, 7), _read_transitive),
+    Layout("triples", "chains", _holds_chains, _read_chains),
+    Layout("hard-similarity", "similarity contrasts", lambda source: _has_fields(source, 12), _read_hard),
+    Layout("transitive-similarity", "rated pairs", lambda source: _has_fields(source, 7), _read_transitive),
     Layout("contrasts", "similarity contrasts", lambda source: source.has_fields("similar", "dissimilar")),
     Layout("rated-pairs", "rated pairs", lambda source: source.has_fields("pair", "rating")),
 ]

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from transformers import HfArgumentParser
 
 from datasets_scripts.events import Event
+from datasets_scripts.values import DataError, parse_json
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,9 +35,11 @@ def positive_integer(text: str) -> int:
 def event_argument(text: str) -> Event:
     """Words as they are, or an event's fields as JSON."""
     try:
-        return json.loads(text) if text.lstrip().startswith("{") else text
+        return parse_json(text) if text.lstrip().startswith("{") else text
     except json.JSONDecodeError as error:
         raise argparse.ArgumentTypeError(f"{text!r:.60} is not valid JSON ({error.msg})") from None
+    except DataError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def encoding_name(text: str) -> str:

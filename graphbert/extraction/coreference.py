@@ -69,11 +69,6 @@ def resolve(parse: Parse, clauses: Sequence[Clause]) -> dict[int, Entity]:
 def from_clusters(parse: Parse, clusters: Sequence[Sequence[Sequence[int]]]) -> dict[int, Entity]:
     """The same from another resolver's clusters, each a list of `[start, end)` character offsets."""
     spans = [(span, number) for number, cluster in enumerate(clusters) for span in cluster]
-    for span, _ in spans:
-        if len(span) != 2 or not 0 <= span[0] < span[1] <= len(parse.text):
-            raise ValueError(
-                f"a cluster holds {list(span)}: give [start, end) offsets within the {len(parse.text)} characters"
-            )
     entities, found = [Entity(THING) for _ in clusters], {}
     # "Ann and Tom" and "Ann" have one head, and it belongs to the shorter.
     for (start, end), number in sorted(spans, key=lambda item: item[0][0] - item[0][1]):

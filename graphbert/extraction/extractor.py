@@ -12,7 +12,7 @@ from typing import Any
 from datasets import Dataset, Features, Value
 
 from datasets_scripts import DataError
-from datasets_scripts.documents import Documents, full_text, stream_documents
+from datasets_scripts.documents import Documents, checked_clusters, full_text, stream_documents
 from datasets_scripts.events import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
@@ -121,7 +121,7 @@ class Extractor:
             clauses = chinese_clauses(parse) if parse.language == "zh" else english_clauses(parse)
             clusters = document["clusters"]
             if clusters is None and self.coreference is not None:
-                clusters = self.coreference(parse.text)
+                clusters = checked_clusters(self.coreference(parse.text), parse.text)
             entities = resolve(parse, clauses) if clusters is None else from_clusters(parse, clusters)
             if triggers is not None:
                 clauses = triggered_clauses(parse, clauses, triggers)

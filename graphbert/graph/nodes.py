@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from datasets_scripts.event_graph import node_keys
-from datasets_scripts.events import CHAIN_FEATURES, EVENT_FEATURES, PROTAGONIST
+from datasets_scripts.events import CHAIN_FEATURES, EVENT_FEATURES, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
 from datasets_scripts.files import Row
 
 UNKNOWN = -1
 EVENT_TYPE = CHAIN_FEATURES.arrow_schema.field("events").type.value_type
 
-_SLOTS = {"subj": "subject", "obj": "object", "iobj": "indirect_object"}
 _KEYS = {
     "predicate": re.compile(r"(?P<negated>not )?(?P<predicate>.+?)_(?:(?P<role>subj|i?obj)|prep_(?P<preposition>.+))"),
     "event": re.compile(
@@ -36,7 +35,7 @@ def event_of_key(node: str, key: str) -> Row:
     event["negated"] = bool(event["negated"])
     if key == "predicate":
         event["role"] = event["role"] or "iobj"
-        event[_SLOTS[event["role"]]] = PROTAGONIST
+        event[SLOT_OF_ROLE[event["role"]]] = PROTAGONIST
     else:
-        event["role"] = next((role for role, slot in _SLOTS.items() if event[slot] == PROTAGONIST), "subj")
+        event["role"] = role_of_protagonist(event)
     return event

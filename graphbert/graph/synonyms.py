@@ -1,12 +1,16 @@
 """A user's map of predicates that mean the same."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
-from datasets_scripts.files import DataError, Row, Source
+from datasets_scripts.events import MAX_EVENT_CHARACTERS
+from datasets_scripts.files import TABLE_SUFFIXES, Row, Source
+from datasets_scripts.tables import find_header
+from datasets_scripts.values import DataError, brief, checked_text
 
 from .nodes import event_of_key, keys_of
 
@@ -16,37 +20,48 @@ Synonyms = Mapping[str, str | Sequence[str]]
 def read_synonyms(path: str | os.PathLike[str], encoding: str = "utf-8") -> dict[str, str]:
     """From a JSON object in either form that `EventGraph.fold` takes, or a table of `source` and `target`."""
     source = Source(Path(path), encoding)
-    maps = [
-        {record["source"]: record["target"]} if record.keys() >= {"source", "target"} else record
-        for _, record in source.records()
-    ]
+    if source.suffix in TABLE_SUFFIXES and not find_header(source.first_lines, re.compile("source|target"), at_least=2):
+        raise source.error(None, "found no header with both columns; name them source and target")
+    pairs = []
+    for place, record in source.records():
+        try:
+            if record.keys() >= {"source", "target"}:
+                record = {checked_text(record["source"], "'source'", MAX_EVENT_CHARACTERS): record["target"]}
+            # In lower case, as extracted predicates are.
+            pairs += [{word.lower(): kept.lower()} for word, kept in _pairs(record)]
+        except DataError as error:
+            raise source.error(place, str(error)) from None
     try:
-        # In lower case, as extracted predicates are.
-        return combine_synonyms({word.lower(): kept.lower()} for word, kept in combine_synonyms(maps).items())
+        return combine_synonyms(pairs)
     except DataError as error:
         raise source.error(None, str(error)) from None
+
+
+def _pairs(synonyms: Synonyms) -> Iterator[tuple[str, str]]:
+    """Each word, and the one that it becomes."""
+    for name, value in synonyms.items():
+        for word, kept in [(other, name) for other in value] if isinstance(value, list | tuple) else [(name, value)]:
+            if not (isinstance(word, str) and isinstance(kept, str) and word.strip() and kept.strip()):
+                raise DataError(f"{brief(name)} maps to {brief(value)}; give a word or a list of words")
+            word, kept = (checked_text(one, "a synonym", MAX_EVENT_CHARACTERS).strip() for one in (word, kept))
+            yield word, kept
 
 
 def combine_synonyms(maps: Iterable[Synonyms]) -> dict[str, str]:
     """One map from each word to the word that it finally becomes."""
     direct: dict[str, str] = {}
-    for name, value in (item for synonyms in maps for item in synonyms.items()):
-        for word, kept in [(other, name) for other in value] if isinstance(value, list | tuple) else [(name, value)]:
-            if not (isinstance(word, str) and isinstance(kept, str) and word.strip() and kept.strip()):
-                raise DataError(f"{name!r} maps to {value!r:.60}; give a word or a list of words")
-            word, kept = word.strip(), kept.strip()
-            if word != kept and direct.setdefault(word, kept) != kept:
-                raise DataError(f"{word!r} maps to both {direct[word]!r} and {kept!r}; choose one")
-    return {word: _last_word(word, direct) for word in direct}
-
-
-def _last_word(word: str, direct: Mapping[str, str]) -> str:
-    seen = [word]
-    while seen[-1] in direct:
-        seen.append(direct[seen[-1]])
-        if seen[-1] in seen[:-1]:
-            raise DataError(f"the synonyms go round in a circle ({' -> '.join(seen)}); choose the word to keep")
-    return seen[-1]
+    for word, kept in (pair for synonyms in maps for pair in _pairs(synonyms)):
+        if word != kept and direct.setdefault(word, kept) != kept:
+            raise DataError(f"{word!r} maps to both {direct[word]!r} and {kept!r}; choose one")
+    for word in direct:
+        passed: dict[str, None] = {}
+        while word in direct:
+            if word in passed:
+                circle = " -> ".join([*passed, word])
+                raise DataError(f"the synonyms go round in a circle ({circle:.200}); choose the word to keep")
+            passed[word], word = None, direct[word]
+        direct.update(dict.fromkeys(passed, word))
+    return direct
 
 
 def with_synonyms(event: Row, synonyms: Mapping[str, str]) -> Row:

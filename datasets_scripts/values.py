@@ -1,0 +1,70 @@
+"""Checks of single values, wherever they come from: a file, a pipeline's input or a command's argument."""
+
+import json
+import re
+import reprlib
+from typing import Any
+
+MAX_NESTING = 100
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,18})(\.0*)?")
+
+_repr = reprlib.Repr()
+_repr.maxlevel, _repr.maxstring = 3, 60
+
+
+class DataError(ValueError):
+    """Input that the user must mend. The message is one line that names the place."""
+
+
+def brief(value: Any) -> str:
+    """A short `repr`, quickly, however long or deep the value is."""
+    return _repr.repr(value)[:80]
+
+
+def checked_text(value: Any, name: str, limit: int) -> str:
+    if not isinstance(value, str):
+        raise DataError(f"{name} must be text, found {brief(value)}")
+    if len(value) > limit:
+        raise DataError(f"{name} has {len(value):,} characters; the limit is {limit:,}, so split it")
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError as error:
+            half = ascii(value[error.start])
+            raise DataError(f"{name} holds {half}, which is half of a character; remove it") from None
+    return value
+
+
+def checked_offset(value: Any, name: str) -> int:
+    """From 7, 7.0 or "7"."""
+    if isinstance(value, list | tuple | dict) or not (match := _WHOLE_NUMBER.fullmatch(str(value).strip())):
+        raise DataError(f"{name} is {brief(value)}; use a whole number")
+    return int(match[1])
+
+
+def id_text(value: Any, default: str = "") -> str:
+    """An id as a string. 7.0 is "7", as a spreadsheet meant it. Bytes of a file's name that are no text become "?"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return ("" if value is None else str(value).strip().encode(errors="replace").decode()) or default
+
+
+def parse_json(text: str) -> Any:
+    """Raises `json.JSONDecodeError`, which knows the line, or else `DataError`."""
+    too_deep = DataError(f"JSON nested too deeply; the limit is {MAX_NESTING} levels, so flatten it")
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise DataError("a number has thousands of digits; put it in quotes") from None
+    if text.count("[") + text.count("{") > MAX_NESTING:
+        level = [value] if type(value) in (list, dict) else []
+        for _ in range(MAX_NESTING):
+            members = (member for item in level for member in (item.values() if type(item) is dict else item))
+            if not (level := [member for member in members if type(member) in (list, dict)]):
+                return value
+        raise too_deep
+    return value

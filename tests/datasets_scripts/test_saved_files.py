@@ -1,0 +1,144 @@
+"""Every reader gives the clean file's result for a file as people save it, or else names the cause."""
+
+import os
+import sys
+
+import pytest
+
+from datasets_scripts import DataError, kind_of, load
+from datasets_scripts.files import Source
+from datasets_scripts.layouts import all_layouts, find_layout
+from tests.datasets_scripts.samples import (
+    SAMPLES,
+    json_lines,
+    read_synonym_pairs,
+    read_vectors,
+    rows_of,
+    save,
+    ways_to_save,
+)
+
+TEXT_SAMPLES = [name for name, sample in SAMPLES.items() if sample.form != "binary"]
+
+
+def clean_result(sample, folder):
+    result = sample.read(save(folder / "clean", sample.name, sample.bytes))
+    assert len(result) == sample.count
+    return result
+
+
+@pytest.mark.parametrize("layout", all_layouts(), ids=lambda layout: layout.name)
+def test_every_layout_has_a_sample_that_it_reads(layout, tmp_path):
+    sample = next(sample for sample in SAMPLES.values() if sample.layout == layout.name)
+    source = Source(save(tmp_path, sample.name, sample.bytes))
+    assert find_layout(source, [layout.kind]).read == layout.read
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_as_people_save_it_gives_the_clean_result(name, tmp_path):
+    sample = SAMPLES[name]
+    clean = clean_result(sample, tmp_path)
+    for number, (way, file) in enumerate(ways_to_save(sample).items()):
+        assert sample.read(save(tmp_path / str(number), *file)) == clean, way
+
+
+@pytest.mark.parametrize("name", TEXT_SAMPLES)
+def test_another_encoding_must_be_named(name, tmp_path):
+    sample = SAMPLES[name]
+    clean = clean_result(sample, tmp_path)
+    for encoding, mark in ("gbk", ""), ("utf-16", ""), ("utf-16-le", ""), ("utf-16-be", ""), ("utf-16-le", "\ufeff"):
+        path = save(tmp_path, sample.name, (mark + sample.text).encode(encoding))
+        assert sample.read(path, encoding) == clean, encoding
+        if path.read_bytes() != sample.bytes:
+            with pytest.raises(DataError, match="--encoding"):
+                sample.read(path)
+    # With no byte above 127, UTF-16 is also valid UTF-8.
+    with pytest.raises(DataError, match="--encoding"):
+        sample.read(save(tmp_path, sample.name, sample.text.encode("ascii", "replace").decode().encode("utf-16-le")))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "My events\na|b|c\nd|e|f\n", "line 1: found 1 fields .* start a title or comment with #"),
+        ("a.txt", "a|b|c|d|e\nf|g|h|i|j\n", "fields between bars"),
+        ("a.txt", "火\tB\tfire\n灾\tI\tfire\n", "between tabs, but no known tags"),
+        ("a.txt", "cat 0.5 0.25\ndog 0.1 0.75\n", "word vectors"),
+        ("a.txt", "id,text\n1,She left.\n", "does not end with .csv"),
+        ("a.txt", "<rss>\n<item>She left.</item>\n</rss>", "markup"),
+        ("a.txt", "```json\n" + '{"events": ["a"]}\n' * 3 + "```\n", "line 1: not valid JSON .*```json"),
+        ("a.csv", "chain_id,subject,predicate,object\n1,a,b,c\n2,d,e,f\n", "'chain_id' may tell chains apart"),
+        ("a.csv", "id,text,Text\n1,a,b\n", "two columns are named 'text'"),
+        ("a.csv", "Ann left.,Tom came.\n", "no header row"),
+        ("a.csv", "id,text\n", "holds no rows"),
+        ("a.xlsx", "PK\3\4\0\0", "save it as plain text"),
+        ("a.jsonl", '{"events": ["\\ud83d"]}', "line 1: .* half of a character"),
+    ],
+)
+def test_an_ambiguous_file_names_the_cause(name, content, message, tmp_path):
+    with pytest.raises(DataError, match=message):
+        load(save(tmp_path, name, content.encode()))
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "content", "message"),
+    [
+        (read_vectors, "a.txt", "My vectors\ncat 0.5 0.25\n", "line 1: expected a word and 1 numbers"),
+        (read_vectors, "a.txt", "cat 0.5\ndog 0.5 0.25\n", "line 2: expected a word and 1 numbers"),
+        (read_vectors, "a.txt", "cat;0.5;0.25\n", "line 1: .* with spaces"),
+        (read_synonym_pairs, "a.csv", "source,replacement\npurchase,buy\n", "name them source and target"),
+        (read_synonym_pairs, "a.csv", "source,target\npurchase,buy\nacquire,\n", "line 3: 'acquire' maps to ''"),
+        (SAMPLES["nyt-tokens"].read, "encoding_with_args.csv", "0 go_subj\n0 eat_subj\n", "line 2: the id 0 is both"),
+    ],
+)
+def test_the_other_readers_name_the_cause(read, name, content, message, tmp_path):
+    with pytest.raises(DataError, match=message):
+        read(save(tmp_path, name, content.encode()))
+
+
+def test_prose_is_a_document_whatever_its_punctuation(tmp_path):
+    path = save(tmp_path, "a.txt", b"Ann came; Tom left; it rained.\n\tThe bill was 4.50\nThey sat | ate.\n")
+    assert kind_of(load(path)) == "documents"
+
+
+def test_a_table_of_events_is_read_by_its_header(tmp_path):
+    table = save(tmp_path, "a.csv", b'Verb,Note,Object,Subject,Sentence\neat,,soup,we,"We ate, slowly."\n')
+    assert rows_of(table) == rows_of(save(tmp_path, "a.txt", b"we|eat|soup|We ate, slowly.\n"))
+
+
+def test_a_chain_may_carry_its_text(tmp_path):
+    rows = SAMPLES["chains"].content
+    with_text = json_lines([row | {"text": "她吃了。"} for row in rows]).encode()
+    assert rows_of(save(tmp_path, "a.jsonl", with_text)) == clean_result(SAMPLES["chains"], tmp_path)
+
+
+@pytest.mark.parametrize("name", ["stories", "stories-csv", "triggers"])
+def test_any_rows_with_text_load_as_documents(name, tmp_path):
+    sample = SAMPLES[name]
+    documents = load(save(tmp_path, sample.name, sample.bytes), "documents")
+    assert (kind_of(documents), documents["id"][:]) == ("documents", ["7", "8"])
+
+
+def test_a_folders_other_files_stay_out_of_its_rows(tmp_path):
+    for name in "stories", "triggers", "glove", "text":
+        save(tmp_path, f"{name}-{SAMPLES[name].name}", SAMPLES[name].bytes)
+    (tmp_path / "glove-a.txt").write_text("cat 0.5 0.25\n")
+    with pytest.warns(UserWarning, match="passed over .*glove-a.txt"):
+        assert len(load(tmp_path, "chains")) == 2
+    (tmp_path / "glove-a.txt").unlink(), (tmp_path / "text-story.txt").unlink()
+    assert [len(events) for events in load(tmp_path, "triggers")["events"]] == [1, 1]
+    assert load(tmp_path / "stories-rows.jsonl", "triggers")["text"][0] == "她来了。 She left."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always text")
+@pytest.mark.parametrize("name", ["cec", "cec-chains", "conll", "lines"])
+def test_a_file_whose_name_is_not_utf8(name, tmp_path):
+    sample = SAMPLES[name]
+    path = save(tmp_path, os.fsdecode("火灾".encode("gbk")) + sample.name, sample.bytes)
+    assert len(load(path, format=sample.layout)) == sample.count
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex"])
+def test_an_unknown_encoding_is_refused(encoding, write_jsonl):
+    with pytest.raises(DataError, match="unknown encoding"):
+        load(write_jsonl(SAMPLES["chains"].content), encoding=encoding)
