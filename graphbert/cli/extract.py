@@ -8,6 +8,8 @@ import sys
 
 from tqdm import tqdm
 
+from datasets_scripts import DataError
+
 from .. import processes
 from ..extraction import Extractor, extract_to_file
 from ..extraction.chains import GROUPINGS
@@ -27,7 +29,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--min-events", type=positive_integer, default=2, help="of a chain (default: 2)")
     parser.add_argument("--workers", type=positive_integer, help="processes (default: one a core, for a large input)")
+    parser.add_argument("--strict", action="store_true", help="stop at a bad document, rather than skip it")
     add_data_options(parser)
+
+
+def _skip(error: DataError) -> None:
+    tqdm.write(f"graphbert: skipped: {error}", file=sys.stderr)
+
+
+def _stop(error: DataError) -> None:
+    raise error
 
 
 def run(args: argparse.Namespace) -> None:
@@ -44,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         args.output,
         extractor,
         workers="launched" if launched else args.workers,
-        on_error=lambda error: tqdm.write(f"graphbert: skipped: {error}", file=sys.stderr),
+        on_error=_stop if args.strict else _skip,
         **data_options(args),
     )
     notes = {

@@ -104,6 +104,12 @@ def test_a_mixed_folder_with_bad_documents(tmp_path, capsys):
             assert expected in printed
 
 
+def test_a_strict_run_stops_at_a_bad_document(cli, write_jsonl, tmp_path):
+    documents = write_jsonl([{"text": TEXTS[0]}, {"text": 7}])
+    assert "line 2" in cli("extract", documents, "--output", tmp_path / "out.jsonl", "--strict", fails=True)
+    assert list(tmp_path.iterdir()) == [documents]
+
+
 def test_mistakes_get_one_line_and_leave_nothing(cli, documents, tmp_path, write_jsonl):
     output, bad = tmp_path / "out.jsonl", write_jsonl([{"body": "x"}], "bad.jsonl")
     assert "no such file" in cli("extract", tmp_path / "absent", "--output", output, fails=True)
