@@ -1,10 +1,16 @@
 import json
 import os
+import socket
+import threading
 from pathlib import Path
 
 import datasets
+import huggingface_hub
 import pytest
 import torch
+import transformers
+
+from tests.hub_server import TOKEN, StandInHub
 
 
 def pytest_collection_modifyitems(items):
@@ -30,6 +36,54 @@ def corpora():
     if not os.environ.get("GRAPHBERT_DATA"):
         pytest.skip("GRAPHBERT_DATA is not set")
     return Path(os.environ["GRAPHBERT_DATA"])
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path_factory):
+    """A stand-in Hub, with the clients of this process and of its children logged in to it. No other host answers."""
+    server, home = StandInHub(), tmp_path_factory.mktemp("hub")
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    look_up, strays = socket.getaddrinfo, []
+
+    def only_the_stand_in(host, port, *args, **kwargs):
+        if (host, port) != server.server_address:
+            strays.append((host, port))
+            pytest.fail(f"a client tried to reach {host}")
+        return look_up(host, port, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_the_stand_in)
+    variables = {"HF_ENDPOINT": server.url, "HF_TOKEN": TOKEN, "HF_HOME": home, "HF_HUB_CACHE": home / "hub"}
+    for name, value in (variables | {"HF_HUB_OFFLINE": 0, "HF_HUB_DISABLE_XET": 1, "NO_PROXY": "127.0.0.1"}).items():
+        monkeypatch.setenv(name, str(value))
+    # The libraries have read those variables already.
+    settings = {
+        huggingface_hub.constants: {
+            "ENDPOINT": server.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(home / "hub"),
+            "HF_TOKEN_PATH": str(home / "token"),
+            "HF_HUB_OFFLINE": False,
+            "HF_HUB_DISABLE_XET": True,
+        },
+        huggingface_hub.hf_api.api: {"endpoint": server.url},
+        datasets.config: {
+            "HF_ENDPOINT": server.url,
+            "HUB_DATASETS_URL": server.url + "/datasets/{repo_id}/resolve/{revision}/{path}",
+            "HF_HUB_OFFLINE": False,
+            "HF_UPDATE_DOWNLOAD_COUNTS": False,
+            "USE_PARQUET_EXPORT": False,
+        },
+    }
+    for owner, values in settings.items():
+        for name, value in values.items():
+            monkeypatch.setattr(owner, name, value)
+    monkeypatch.setattr(transformers.utils.hub, "_hf_api", None, raising=False)
+    huggingface_hub.close_session()  # An open connection would need no look-up.
+    yield server
+    huggingface_hub.close_session()
+    server.shutdown()
+    server.server_close()
+    assert not strays
 
 
 @pytest.fixture

@@ -3,10 +3,12 @@ import re
 from pathlib import Path
 
 import pytest
+from huggingface_hub import ModelCard
 from transformers import pipeline
 
 import graphbert
-from graphbert.starter import FOLDER
+from graphbert.starter import BACKBONE, FOLDER
+from tests.hub_server import USER
 
 QUESTION = {"context": ["X dig hole", "X plant seed"], "candidates": ["X fail exam", "X water plant"]}
 
@@ -23,11 +25,14 @@ def test_the_first_python_example_ranks_the_sensible_ending_first(page):
     assert eval(call, names)[0]["event"] == "She ate it all."
 
 
-def test_it_saves_as_an_ordinary_checkpoint(tmp_path):
+def test_it_pushes_as_an_ordinary_checkpoint(request):
     rank = graphbert.load_starter()
-    rank.save_pretrained(tmp_path)
+    request.getfixturevalue("hub")  # from here on, the backbone cannot be downloaded
+    rank.push_to_hub(f"{USER}/starter")
     assert rank(QUESTION)[0]["event"] == "X water plant"
-    reloaded = pipeline("next-event", model=str(tmp_path))
+    reloaded = pipeline("next-event", model=f"{USER}/starter")
+    card = ModelCard.load(f"{USER}/starter")
+    assert card.data.base_model == BACKBONE and "ROCStories" in card.text
     assert reloaded(QUESTION)[1]["score"] == pytest.approx(rank(QUESTION)[1]["score"], rel=1e-3)
 
 
