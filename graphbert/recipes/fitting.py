@@ -74,7 +74,6 @@ def fit(trainer: "Trainer", train: bool = True) -> Trained:
     """Train, unless there is nothing to learn by gradient, and evaluate the best model."""
     if checkpoint := trainer.args.resume_from_checkpoint:
         _require_same_shapes(trainer.model, checkpoint)
-        trainer.add_callback(_ExactResume)
     metrics = _train(trainer) if train else {}
     if trainer.eval_dataset is not None:
         metrics |= trainer.evaluate()
@@ -91,6 +90,7 @@ def fit(trainer: "Trainer", train: bool = True) -> Trained:
 
 
 def _train(trainer: "Trainer") -> dict[str, Any]:
+    trainer.add_callback(_Repeatable)
     if trainer.args.should_save:
         Path(trainer.args.output_dir, STAGING_NAME).mkdir(exist_ok=True)
     try:
@@ -114,14 +114,20 @@ class _NoStepLeft(Exception):
     pass
 
 
-class _ExactResume(TrainerCallback):
-    """Mends the two ways in which a resumed `Trainer` strays from the uninterrupted run."""
+class _Repeatable(TrainerCallback):
+    """Makes a run take the same steps on the same rows when it is resumed, or shared among processes."""
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        # From the last step's checkpoint, it would take one step more.
-        if state.global_step >= state.max_steps:
+        # From the last step's checkpoint, `Trainer` would take one step more.
+        if state.global_step >= state.max_steps > 0:
             raise _NoStepLeft
 
-    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        # On several processes, it would shuffle the rest of a later epoch as it did the first.
-        kwargs["train_dataloader"].set_epoch(int(state.epoch))
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, train_dataloader: Any, **kwargs: Any) -> None:
+        # Resumed on several processes, `Trainer` would shuffle the rest of the epoch as it did the first.
+        train_dataloader.set_epoch(int(state.epoch))
+        if args.train_sampling_strategy == "group_by_length":
+            # It would draw from the global generator, which differs between processes and after a resume.
+            batches = train_dataloader.batch_sampler
+            sampler = getattr(batches, "batch_sampler", batches).sampler
+            sampler.generator = torch.Generator().manual_seed((args.data_seed or args.seed) + int(state.epoch))
+            sampler.batch_size = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
