@@ -39,9 +39,10 @@ trainer = Trainer(
 trainer.train()
 trainer.save_model()
 
-pipe = pipeline("event-embedding", model=args.output_dir)
-events = ["police catch robber", "authorities apprehend suspect", "police catch disease"]
-first, *others = pipe.embed(events)
-for event, vector in zip(events[1:], others, strict=True):
-    print(f"{events[0]} ~ {event}: {first @ vector:.2f}")
-print(graphbert.grow_schema(graphbert.EventSearch(pipe, chains), args.seed_event))
+if trainer.is_world_process_zero():
+    pipe = pipeline("event-embedding", model=args.output_dir)
+    events = ["police catch robber", "authorities apprehend suspect", "police catch disease"]
+    first, *others = pipe.embed(events)
+    for event, vector in zip(events[1:], others, strict=True):
+        print(f"{events[0]} ~ {event}: {first @ vector:.2f}")
+    print(graphbert.grow_schema(graphbert.EventSearch(pipe, chains), args.seed_event))

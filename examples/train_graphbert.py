@@ -30,7 +30,9 @@ trainer = Trainer(
 )
 trainer.train()
 trainer.save_model()
-print(trainer.evaluate(validation))
+metrics = trainer.evaluate(validation)
 
-rank = pipeline("next-event", model=output_dir)
-print(rank({"context": ["X enter cafe", "X order soup"], "candidates": ["X eat soup", "X board train"]}))
+if trainer.is_world_process_zero():
+    print(metrics)
+    rank = pipeline("next-event", model=output_dir)
+    print(rank({"context": ["X enter cafe", "X order soup"], "candidates": ["X eat soup", "X board train"]}))

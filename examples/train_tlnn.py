@@ -32,7 +32,10 @@ trainer = Trainer(
 trainer.train()
 trainer.save_model()
 
-detect = pipeline("event-detection", model=output_dir)
-scores = tlnn.TriggerMetric().compute(predictions=detect(validation), references=[row["events"] for row in validation])
-print("Classification F1:", scores["classification_f1"])
-print(detect("工厂昨夜起火"))
+if trainer.is_world_process_zero():
+    detect = pipeline("event-detection", model=output_dir)
+    scores = tlnn.TriggerMetric().compute(
+        predictions=detect(validation), references=[row["events"] for row in validation]
+    )
+    print("Classification F1:", scores["classification_f1"])
+    print(detect("工厂昨夜起火"))
