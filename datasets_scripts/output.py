@@ -53,11 +53,19 @@ def json_line(row: Row) -> str:
     return json.dumps(row, ensure_ascii=False) + "\n"
 
 
+def require_rows_output(path: str | os.PathLike[str], source: object = None) -> None:
+    """Refuse, before any work is done, a path that `write_rows` cannot write, or that is the `source` of the rows."""
+    output = Path(path)
+    if not output.name.lower().endswith((".jsonl", ".jsonl.gz", ".parquet")) or output.is_dir():
+        raise DataError(f"{path}: unknown output type; name a .jsonl, .jsonl.gz or .parquet file")
+    if isinstance(source, str | os.PathLike) and output.resolve() == Path(source).resolve():
+        raise DataError(f"{path}: is the input; choose another output")
+
+
 def write_rows(rows: Dataset | Iterable[Row], path: str | os.PathLike[str]) -> None:
     """Write rows to a .jsonl, .jsonl.gz or .parquet file."""
+    require_rows_output(path)
     name = Path(path).name.lower()
-    if not name.endswith((".jsonl", ".jsonl.gz", ".parquet")):
-        raise DataError(f"{path}: unknown output type; end the name with .jsonl, .jsonl.gz or .parquet")
     with atomic_output(path) as temporary:
         if name.endswith(".parquet"):
             dataset = rows if isinstance(rows, Dataset) else Dataset.from_list(list(rows))

@@ -32,6 +32,12 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def page_name(text: str) -> str:
+    if not text.lower().endswith((".html", ".htm")):
+        raise argparse.ArgumentTypeError(f"{text}: end the name with .html")
+    return text
+
+
 def event_argument(text: str) -> Event:
     """Words as they are, or an event's fields as JSON."""
     try:
@@ -61,9 +67,13 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
     return {"format": args.format, "encoding": args.encoding, "split": args.split}
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--batch-size", type=positive_integer, default=64)
+def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--batch-size", type=positive_integer, default=64, help="default: %(default)s")
+    add_device_option(parser)
     parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
 
 

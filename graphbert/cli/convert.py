@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from datasets_scripts import kind_of, load, write_rows
+from datasets_scripts.output import require_rows_output
 
 from ._options import add_data_options, data_options
 
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_rows_output(args.output, args.data)
     rows = load(args.data, **data_options(args))
     write_rows(rows, args.output)
     print(f"Wrote {len(rows):,} rows of {kind_of(rows)} to {args.output}", file=sys.stderr)

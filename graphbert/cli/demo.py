@@ -15,6 +15,7 @@ from ..extraction.spacy_parser import MissingParserError
 from ..graph import EventGraph, write_explorer
 from ..tasks import load_pipeline
 from ._evidence import print_ranking
+from ._options import page_name
 
 QUESTIONS = [
     {
@@ -36,7 +37,9 @@ TOY_STEPS = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--output", default="graphbert-demo.html", help="the explorer page (default: %(default)s)")
+    parser.add_argument(
+        "--output", type=page_name, default="graphbert-demo.html", help="the explorer page (default: %(default)s)"
+    )
     parser.add_argument("--model", default="starter", help="a folder, a Hub id or starter (the default)")
 
 

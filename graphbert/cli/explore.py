@@ -4,15 +4,14 @@ import argparse
 import sys
 
 from ..graph import EventGraph, write_explorer
+from ._options import page_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", help="a folder from graphbert graph")
-    parser.add_argument("--output", required=True, help="an .html file")
+    parser.add_argument("--output", required=True, type=page_name, help="an .html file")
 
 
 def run(args: argparse.Namespace) -> None:
-    if not args.output.lower().endswith((".html", ".htm")):
-        raise ValueError(f"{args.output}: end the name with .html")
     note = write_explorer(EventGraph.load(args.graph), args.output)
     print(f"Wrote {args.output}: {note}", file=sys.stderr)

@@ -10,7 +10,7 @@ from datasets_scripts.output import json_line
 from ..event_search import EventSearch, bare_event
 from ..schemas import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
 from ..tasks import load_pipeline
-from ._options import add_data_options, data_options, event_argument, positive_integer
+from ._options import add_data_options, add_device_option, data_options, event_argument, positive_integer
 
 SETTINGS = ("alpha", "beta", "gamma", "k", "max_size", "min_count", "light_verbs")
 
@@ -34,16 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-count", type=positive_integer, default=1, help="pass over rarer corpus events")
     parser.add_argument("--light-verbs", action="store_true", help="let a schema hold be, have, do, say, go and get")
     parser.add_argument("--json", action="store_true", help="print one JSON line for each seed")
-    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
+    add_device_option(parser)
     add_data_options(parser, split="train")
 
 
 def run(args: argparse.Namespace) -> None:
     seeds = list(map(bare_event, args.event))
     check_settings(args.alpha, args.beta, args.gamma)
-    pipe = load_pipeline(args.model, device=args.device)
-    if pipe.task != "event-embedding":
-        raise ValueError(f"{args.model}: a {pipe.task} model; make one for schemas with graphbert train event-tensor")
+    pipe = load_pipeline(args.model, task="event-embedding", device=args.device)
     search = EventSearch(pipe, load(args.chains, "chains", **data_options(args)))
     results = []
     for seed in seeds:

@@ -16,6 +16,7 @@ from datasets_scripts.documents import Documents, checked_clusters, full_text, s
 from datasets_scripts.events import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
+from ..tasks import load_pipeline
 from .chains import GROUPINGS, build_chains
 from .chinese import chinese_clauses
 from .coreference import from_clusters, resolve
@@ -104,14 +105,7 @@ class Extractor:
 
     @cached_property
     def _detector(self) -> Any:
-        if self.triggers is None:
-            return None
-        from ..tasks import load_pipeline
-
-        detector = load_pipeline(str(self.triggers))
-        if detector.task != "event-detection":
-            raise ValueError(f"{self.triggers} is a {detector.task} model; --triggers needs one from `train tlnn`")
-        return detector
+        return None if self.triggers is None else load_pipeline(str(self.triggers), task="event-detection")
 
     def _extract(self, documents: list[Row], detector: Any) -> list[list[Row]]:
         parses, results = self._parse(documents), []

@@ -29,7 +29,7 @@ from tqdm import tqdm
 
 from datasets_scripts import DataError, write_rows
 from datasets_scripts.documents import Documents, stream_documents
-from datasets_scripts.output import atomic_output, compact, json_line
+from datasets_scripts.output import atomic_output, compact, json_line, require_rows_output
 
 from .. import processes
 from .extractor import FEATURES, Extractor, Item, batches
@@ -86,11 +86,8 @@ def extract_to_file(
         options: `format`, `encoding` and `split`, where `documents` is a path.
     """
     output, extractor = Path(output), extractor or Extractor()
-    if not output.name.lower().endswith((".jsonl", ".jsonl.gz", ".parquet")) or output.is_dir():
-        raise DataError(f"{output}: give a file name that ends with .jsonl, .jsonl.gz or .parquet")
+    require_rows_output(output, documents)
     if isinstance(documents, str | os.PathLike):
-        if output.resolve() == Path(documents).resolve():
-            raise DataError(f"{output}: is the input; choose another output")
         options["ignore"] = output
     items = stream_documents(documents, **options)
     folder = output.with_name(f".{output.name}.unfinished")

@@ -15,19 +15,24 @@ from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline
 
 from tlnn.hub import naming_damage
 
+from ..models.graphbert import GraphBertConfig
 from ..processes import placed
 from ..starter import load_starter
+
+TYPE_FOR_TASK = {"next-event": "graphbert", "event-embedding": "event-tensor", "event-detection": "tlnn"}
 
 
 def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
     """The pipeline of a folder, a Hub id or "starter", for `task` or the model's own, with `pipeline`'s options."""
+    config = GraphBertConfig if model == "starter" else type(load_config(model))
+    if not hasattr(config, "pipeline_task"):
+        raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
+    ranks = task == "next-event" and config in MODEL_FOR_MULTIPLE_CHOICE_MAPPING
+    if task and task != config.pipeline_task and not ranks:
+        remedy = f"make one with graphbert train {TYPE_FOR_TASK[task]}"
+        raise ValueError(f"{model}: a {config.model_type} model, where one for {task} is needed; {remedy}")
     if model == "starter":
         return placed(load_starter(**options), options.get("device"))
-    config = load_config(model)
-    if not hasattr(type(config), "pipeline_task"):
-        raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
-    if task == "next-event" and type(config) not in MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
-        raise ValueError(f"{model}: a {config.model_type} model, which does not rank next events")
     with naming_damage(model):
         pipe = pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
     return placed(pipe, options.get("device"))
