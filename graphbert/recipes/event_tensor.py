@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import torch
+from datasets import concatenate_datasets
 from transformers import set_seed
 
 from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.documents import full_text, stream_documents
-from datasets_scripts.mcnc import labels_of
+from datasets_scripts.mcnc import chains_of, labels_of
 
 from ..models.event_tensor import (
     DataCollatorForEventTensor,
@@ -22,7 +23,7 @@ from ..models.event_tensor import (
     load_word_vectors,
     vectors_from_encoder,
 )
-from ..models.event_tensor.configuration_event_tensor import COMPOSITIONS
+from ..models.event_tensor.configuration_event_tensor import COMPOSITIONS, FULL_TENSORS
 from ..models.event_tensor.vector_sources import DEFAULT_ENCODER, DEFAULT_PROMPT, MAX_WORDS
 from . import Recipe, Trained, TrainOptions, option
 from .fitting import fit
@@ -100,8 +101,7 @@ def train(options: EventTensorOptions, args: "TrainingArguments", vectors: WordV
 def _word_size(options: EventTensorOptions) -> int:
     if options.word_size is not None:
         return options.word_size
-    is_full = options.composition in ("role_factored", "predicate_tensor")
-    return FULL_TENSOR_WORD_SIZE if is_full else EventTensorConfig.word_size
+    return FULL_TENSOR_WORD_SIZE if options.composition in FULL_TENSORS else EventTensorConfig.word_size
 
 
 def _checked_settings(options: EventTensorOptions, args: "TrainingArguments") -> dict[str, object]:
@@ -124,10 +124,10 @@ def read_chains(options: TrainOptions, split: str, data: str, more: str | None =
     """Chains, or questions as the chain of each context and its answer."""
     rows = load(data, ("chains", "questions"), split=split, format=options.format, encoding=options.encoding)
     if kind_of(rows) == "questions":
-        answered = zip(rows, labels_of(rows, data), strict=True)
-        rows = [{"id": row["id"], "events": [*row["context"], row["candidates"][label]]} for row, label in answered]
+        labels_of(rows, data)  # names the file of a question without one
+        rows = chains_of(rows)
     if more:
-        rows = [*rows, *load(more, "chains", split=split, encoding=options.encoding)]
+        rows = concatenate_datasets([rows, load(more, "chains", split=split, encoding=options.encoding)])
     return IndexedChains(rows)
 
 

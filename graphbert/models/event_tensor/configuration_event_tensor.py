@@ -4,7 +4,8 @@ from typing import Any, ClassVar
 
 from ..configuration import VersionedConfig
 
-COMPOSITIONS = ("low_rank", "role_factored", "predicate_tensor", "additive", "multiplicative", "average")
+FULL_TENSORS = ("role_factored", "predicate_tensor")
+COMPOSITIONS = ("low_rank", *FULL_TENSORS, "additive", "multiplicative", "average")
 OBJECTIVES = ("events", "words")
 EVENT_LOSSES = ("in_batch", "margin")
 POOLINGS = ("sum", "mean")
@@ -60,6 +61,6 @@ class EventTensorConfig(VersionedConfig):
                 raise ValueError(f"{name} is {getattr(self, name)}; it must be above 0")
         if self.composition == "low_rank" and self.hidden_size <= 2 * size:
             raise ValueError(f"hidden_size is {self.hidden_size}; low_rank needs over twice the word size, {size}")
-        if self.composition in ("role_factored", "predicate_tensor") and size > MAX_FULL_TENSOR_SIZE:
+        if self.composition in FULL_TENSORS and size > MAX_FULL_TENSOR_SIZE:
             raise ValueError(f"word_size is {size}; a full tensor takes up to {MAX_FULL_TENSOR_SIZE}, or use low_rank")
         super().__post_init__(**kwargs)

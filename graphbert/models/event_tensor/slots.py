@@ -6,8 +6,6 @@ from typing import Any
 from datasets_scripts.events import WORD_FIELDS
 from datasets_scripts.files import Row
 
-Slots = tuple[str, str, str]
-
 ARTICLES = frozenset(["a", "an", "the"])
 # In a plain string these stay with the verb that follows them.
 BEFORE_VERB = frozenset(["not", "never", "do", "does", "did", "will", "would", "can", "could", "didn't", "doesn't"])
@@ -33,7 +31,7 @@ def with_fields(event: Row) -> Row:
     return {**event, "subject": subject or None, "predicate": predicate, "object": object or None, "text": None}
 
 
-def slots_of(event: Mapping[str, Any]) -> Slots:
+def slots_of(event: Mapping[str, Any]) -> tuple[str, str, str]:
     """The subject, predicate and object of an event with fields; "" where there is none.
 
     An indirect object takes the place of a missing object ("X", "crash into", "wall"), or else joins it.

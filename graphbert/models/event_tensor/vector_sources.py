@@ -21,6 +21,7 @@ DEFAULT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 # After these words an encoder gives what a word is about, and less of how it is spelt.
 DEFAULT_PROMPT = "news about"
 MAX_WORDS = 100_000
+TEXTS_PER_BATCH = 256
 
 
 class MeanEncoder:
@@ -31,11 +32,11 @@ class MeanEncoder:
         self.model = AutoModel.from_pretrained(name, dtype=dtype, trust_remote_code=False).to(device).eval()
 
     @torch.no_grad()
-    def __call__(self, texts: Sequence[str], batch_size: int = 256, progress: bool = False) -> torch.Tensor:
+    def __call__(self, texts: Sequence[str], progress: bool = False) -> torch.Tensor:
         ids = self.tokenizer(list(texts), return_attention_mask=False, return_token_type_ids=False)["input_ids"]
         lengths = torch.tensor([len(row) for row in ids])
         # Texts of one length share a batch, so nothing is padded.
-        batches = [rows for n in lengths.unique() for rows in (lengths == n).nonzero()[:, 0].split(batch_size)]
+        batches = [rows for n in lengths.unique() for rows in (lengths == n).nonzero()[:, 0].split(TEXTS_PER_BATCH)]
         vectors = torch.empty(len(ids), self.model.config.hidden_size)
         for rows in tqdm(batches, "Encoding words", disable=not progress, leave=False):
             batch = torch.tensor([ids[row] for row in rows.tolist()], device=self.model.device)
