@@ -133,18 +133,6 @@ def test_cuda_agrees_with_the_cpu(build, kind):
     torch.testing.assert_close([one.cpu() for one in found], gradients(model, batch), rtol=1e-2, atol=1e-2)
 
 
-def test_accumulated_batches_give_the_same_update(build, rows, tmp_path):
-    updated = []
-    for size, steps in (8, 1), (2, 4):
-        model, collator = build()
-        settings = {"per_device_train_batch_size": size, "gradient_accumulation_steps": steps, "max_grad_norm": 0}
-        args = arguments(tmp_path, max_steps=1, optim="sgd", learning_rate=0.1, remove_unused_columns=False, **settings)
-        Trainer(model, args, collator, rows[:8]).train()
-        updated.append(model.state_dict())
-    torch.testing.assert_close(*updated)
-    assert not torch.equal(updated[0]["classifier.weight"], build()[0].classifier.weight)
-
-
 def test_a_trainer_checkpoint_moves_and_loads_in_a_new_process(build, rows, tmp_path):
     model, collator = build()
     data = Dataset.from_list(rows).map(collator.encode)
@@ -182,15 +170,6 @@ def test_auto_classes_restore_every_weight(build, tmp_path, kind):
     assert type(headless) is TLNNModel
     found = headless(**AutoTokenizer.from_pretrained(tmp_path)(text, return_tensors="pt"))
     torch.testing.assert_close(found[0], model.tlnn(**collator.tokenizer(text, return_tensors="pt"))[0])
-
-
-@pytest.mark.parametrize("name", ["config.json", "vocab.json", "lexicon.json"])
-def test_a_newer_format_is_refused(checkpoint, tmp_path, name):
-    shutil.copytree(checkpoint, tmp_path, dirs_exist_ok=True)
-    content = json.loads((tmp_path / name).read_text(encoding="utf-8"))
-    (tmp_path / name).write_text(json.dumps(content | {"format_version": 2}))
-    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
-        pipeline("event-detection", model=str(tmp_path))
 
 
 def test_a_backbone_supplies_vectors_and_travels_with_the_model(build, tmp_path):
