@@ -24,6 +24,8 @@ from .matching import Matcher
 from .nodes import UNKNOWN, event_of_key, keys_of
 from .synonyms import combine_synonyms, fold_keys, with_synonyms
 
+MANY_EVENTS = 200  # from here on, following a question's edges is cheaper than looking up each of its pairs
+
 
 class EventGraph:
     """Counts of adjacent events, as a sparse array over sorted node keys.
@@ -197,12 +199,19 @@ class EventGraph:
             without: `[batch, m]` node ids, padded with `UNKNOWN`, of a counted chain for each row. Its counts are left
                 out, so that a training question sees the graph as an unseen question would.
         """
+        if without is None and node_ids.shape[1] > MANY_EVENTS:
+            return np.stack([self._weights_among(row) for row in node_ids])
         counts = self.pair_counts(node_ids[:, :, None], node_ids[:, None, :])
         totals = self._outgoing[node_ids]
         if without is not None:
             starts, ends = _own_edges(node_ids, without)
             counts, totals = counts - starts @ ends.swapaxes(1, 2), totals - starts.sum(-1)
         return _shares(counts, totals[..., None])
+
+    def _weights_among(self, node_ids: np.ndarray) -> np.ndarray:
+        known = np.flatnonzero(node_ids != UNKNOWN)
+        chosen = sparse.csr_array((np.ones(len(known)), (known, node_ids[known])), (len(node_ids), self.num_nodes))
+        return (chosen @ self.weights @ chosen.T).astype(np.float32).toarray()
 
     def frequencies(self, node_ids: np.ndarray, without: np.ndarray | None = None) -> np.ndarray:
         """The share of all counts that lead to each node, `[batch, n]`: its weight when nothing else is known."""
