@@ -1,7 +1,7 @@
 """Finding every lexicon word in a sentence, overlaps included."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -11,6 +11,21 @@ from ..units import fold, split_units
 from .senses import Lexicon
 
 UNKNOWN_SEMEME = 1
+
+
+def _look_up(names: Iterable[str], ids: Mapping[str, int]) -> np.ndarray:
+    return np.fromiter(map(ids.get, names, repeat(0)), np.int64)
+
+
+def _sememe_table(bags: Collection[str], sememes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """`[bags, most sememes]`, the ids of each bag's known sememes or else `UNKNOWN_SEMEME`; and how many each has."""
+    ids = _look_up(" ".join(bags).split(), sememes)
+    owners = np.arange(len(bags)).repeat([len(bag.split()) for bag in bags])
+    sizes = np.bincount(owners[ids > 0], minlength=len(bags))
+    table = np.zeros((len(bags), sizes.max(initial=1)), dtype=np.int32)
+    table[:, 0] = UNKNOWN_SEMEME
+    table[np.arange(table.shape[1]) < sizes[:, None]] = ids[ids > 0]
+    return table, sizes.clip(min=1)
 
 
 class Matcher:
@@ -42,18 +57,14 @@ class Matcher:
         self._counts = np.fromiter(map(len, entries.values()), np.int64, len(entries))
         self._starts = bounds(self._counts)
 
-        bags: dict[str, int] = {}
-        self._bag = np.array([bags.setdefault(sense, len(bags)) for sense in chain(*entries.values())], dtype=np.int64)
-        sememes = vocabularies["sememes"]
-        ids = [[sememes[name] for name in bag.split() if name in sememes] or [UNKNOWN_SEMEME] for bag in bags]
-        self._bag_sizes = np.fromiter(map(len, ids), np.int64, len(ids))
-        self._bags = np.zeros((len(ids), self._bag_sizes.max(initial=1)), dtype=np.int32)
-        self._bags[np.arange(self._bags.shape[1]) < self._bag_sizes[:, None]] = list(chain(*ids))
+        senses = list(chain.from_iterable(entries.values()))
+        bags = {bag: index for index, bag in enumerate(dict.fromkeys(senses))}
+        self._bag = _look_up(senses, bags)
+        self._bags, self._bag_sizes = _sememe_table(bags, vocabularies["sememes"])
 
-        self._ids = np.zeros((len(self._bag), 2), dtype=np.int32)
-        words, vectors = vocabularies["words"], vocabularies["vectors"]
-        self._ids[:, 0] = np.repeat([words.get(word, 0) for word in self.words], self._counts)
-        if vectors:
+        self._ids = np.zeros((len(senses), 2), dtype=np.int32)
+        self._ids[:, 0] = _look_up(self.words, vocabularies["words"]).repeat(self._counts)
+        if len(vectors := vocabularies["vectors"]) > 1:
             names = ((word, lexicon.sense_names(word) if use_senses else [word]) for word in self.words)
             self._ids[:, 1] = [vectors.get(name) or vectors.get(word, 0) for word, own in names for name in own]
 
