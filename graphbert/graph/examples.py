@@ -30,7 +30,7 @@ SENTENCES = pa.schema({"source": pa.int32(), "target": pa.int32(), "chain": _TEX
 
 @dataclass
 class Examples:
-    """`events` is sorted by node, commonest first; `sentences` by edge, in the order met."""
+    """`events` is sorted by node, commonest first; `sentences` by edge, then by chain."""
 
     events: pa.Table
     sentences: pa.Table
@@ -61,14 +61,17 @@ class Examples:
 
     @classmethod
     def combine(cls, parts: Sequence["Examples"]) -> Self:
-        """Add up equal events, and keep each edge's first few sentences."""
+        """Add up equal events, and keep each edge's first few sentences. The order of the parts makes no difference."""
         per_edge = max(part.per_edge for part in parts)
         grouped = pa.concat_tables(part.events for part in parts).group_by(EVENTS.names[:-1], use_threads=False)
         events = grouped.aggregate([("count", "sum")]).rename_columns({"count_sum": "count"})
-        events = events.sort_by([("node", "ascending"), ("count", "descending"), ("text", "ascending")])
+        fields = ("text", *WORD_FIELDS, "role", "negated")
+        events = events.sort_by([("node", "ascending"), ("count", "descending"), *_ascending(fields)])
         sentences = pa.concat_tables(part.sentences for part in parts)
         codes = _edge_codes(sentences["source"].to_numpy(), sentences["target"].to_numpy())
-        order = np.argsort(codes, kind="stable")
+        # Shorter ids first, so that chain 2 stands before chain 10.
+        keys = sentences.append_column("edge", [codes]).append_column("length", pc.binary_length(sentences["chain"]))
+        order = pc.sort_indices(keys, _ascending(("edge", "length", "chain", "first", "second"))).to_numpy()
         return cls(events, sentences.take(order[places_in_runs(codes[order]) < per_edge]), per_edge)
 
     def renumbered(self, new_ids: np.ndarray) -> Self:
@@ -126,6 +129,10 @@ class Examples:
 def places_in_runs(values: np.ndarray) -> np.ndarray:
     """For sorted values, how many equal ones stand before each."""
     return np.arange(len(values)) - np.searchsorted(values, values)
+
+
+def _ascending(columns: Sequence[str]) -> list[tuple[str, str]]:
+    return [(name, "ascending") for name in columns]
 
 
 def _edge_codes(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
