@@ -85,8 +85,9 @@ def _tokens(value: Any, text: str) -> list[Row] | None:
             raise DataError(f"each of 'tokens' needs {', '.join(_TOKEN_TYPES)}; {advice}")
         if not token["word"] or not 0 <= token["start"] <= len(text):
             raise DataError(f"the token {brief(token['word'])} is not in the text; {advice}")
-        labels = "".join(token[name] for name, kind in _TOKEN_TYPES.items() if kind is str)
-        checked_text(labels, "a token", layouts.MAX_DOCUMENT_CHARACTERS)
+        for label in token.values():
+            if type(label) is str and not label.isascii():
+                checked_text(label, "a token", layouts.MAX_DOCUMENT_CHARACTERS)
     if not is_forest([token["head"] for token in value]):
         raise DataError(f"the heads of 'tokens' do not form trees; {advice}")
     return value

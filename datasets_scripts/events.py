@@ -5,6 +5,7 @@ In Arrow every event is a struct; a plain string is one with only `text`.
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from datasets import Features, List, Value
 
 from .files import Row, lower_names
-from .values import DataError, brief, checked_text, id_text
+from .values import DataError, brief, checked_offset, checked_text, id_text
 
 Event = str | Mapping[str, Any]
 
@@ -77,7 +78,8 @@ def _origin(event: Mapping[str, Any]) -> Row:
         if (value := event.get(name)) is None:
             continue
         if name in ("start", "end"):
-            origin[name] = value if type(value) is int and abs(value) < 2**63 else None
+            with suppress(DataError):
+                origin[name] = checked_offset(value, name)
         elif type(value) in (str, int):
             origin[name] = id_text(value)
     return origin

@@ -30,7 +30,7 @@ MAX_LINE_CHARACTERS = 50_000_000
 MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO = 100_000_000, 100
 TABLE_SUFFIXES = (".csv", ".tsv")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", *TABLE_SUFFIXES)
-COLUMN_NAME = re.compile(r"id|text|content|context|events|predicate|word|target|(input)?sentence\d*s?")
+COLUMN_NAME = re.compile(r"id|text|content|context|events|subject|predicate|word|target|(input)?sentence\d*s?")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 

@@ -79,7 +79,11 @@ def find_files(
 
 
 def kind_of(dataset: datasets.Dataset) -> str:
-    return next(kind for kind, builder in builders().items() if builder.row_features == dataset.features)
+    """Which of our kinds of rows a dataset holds, beside any further columns."""
+    for kind, builder in builders().items():
+        if all(dataset.features.get(name) == feature for name, feature in builder.row_features.items()):
+            return kind
+    raise DataError(f"no kind of row has the columns {', '.join(dataset.column_names)}; read the data with load()")
 
 
 @cache
@@ -91,19 +95,17 @@ def builders() -> dict[str, type[RowBuilder]]:
 
 def resolve_files(data: str, split: str | None) -> list[Path]:
     """The files of a path or of a known corpus, whatever they hold."""
-    path = Path(data)
-    if not path.exists() and (root := os.environ.get("GRAPHBERT_DATA")) and Path(root, data).exists():
-        path = Path(root, data)
-    if path.is_dir():
-        return _folder_files(path, split)
-    if path.is_file():
-        return [path]
-    if path.exists():
-        raise DataError(f"{data}: not a regular file; save its contents to one first")
+    places = [data, os.path.join(os.environ.get("GRAPHBERT_DATA", ""), data)]
+    if found := next(filter(os.path.exists, places), None):
+        if os.path.isdir(found):
+            return _folder_files(Path(found), split)
+        if not os.path.isfile(found):
+            raise DataError(f"{data}: not a regular file; save its contents to one first")
+        return [Path(found)]
     for builder in builders().values():
         if data in builder.corpora:
             return builder.corpora[data](datasets.DownloadManager(dataset_name=data), split)
-    raise DataError(f"{data}: no such file, folder or known corpus; check the path")
+    raise DataError(f"{data:.500}: no such file, folder or known corpus; check the path")
 
 
 def _folder_files(folder: Path, split: str | None) -> list[Path]:

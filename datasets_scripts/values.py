@@ -37,6 +37,8 @@ def checked_text(value: Any, name: str, limit: int) -> str:
 
 def checked_offset(value: Any, name: str) -> int:
     """From 7, 7.0 or "7"."""
+    if type(value) is int and abs(value) < 10**18:
+        return value
     if isinstance(value, list | tuple | dict) or not (match := _WHOLE_NUMBER.fullmatch(str(value).strip())):
         raise DataError(f"{name} is {brief(value)}; use a whole number")
     return int(match[1])

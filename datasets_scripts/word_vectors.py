@@ -41,7 +41,9 @@ def read_word_vectors(
             if wanted:
                 vectors[word] = vector
         except ValueError as error:
-            raise source.error(number, f"expected a word and {size or 'its'} numbers, with spaces ({error})") from error
+            raise source.error(
+                number, f"expected a word and {size or 'its'} numbers, with spaces ({error!s:.80})"
+            ) from error
     if not seen or seen != (promised or seen):
         raise source.error(None, f"holds {seen:,} vectors of {promised:,} announced; is it cut short?")
     return list(vectors), np.array(list(vectors.values()), dtype=np.float32).reshape(-1, size)

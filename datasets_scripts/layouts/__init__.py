@@ -12,9 +12,9 @@ from ..tables import find_header
 ENDS_IN_NUMBER = r".*\s-?\d+\.\d+(e-?\d+)?"
 # Most lines of a text file match one of these only if it was meant as something other than prose.
 _NOT_PROSE = {
-    ENDS_IN_NUMBER: "its lines end in numbers, as those of word vectors do, which go with --vectors",
     r"[^|]*\|.*": "its lines have fields between bars, but not the 3, 4, 7 or 12 of a known layout",
-    r"[^\t]*\t.*": "its lines have fields between tabs, but no known tags",
+    r"[^\t]*\t.*": "its lines have fields between tabs, and no header or tags that say what they are",
+    ENDS_IN_NUMBER: "its lines end in numbers, as those of word vectors do, which go with --vectors",
     r"<.*>": "it is markup, but not in CEC's layout",
 }
 
@@ -82,6 +82,9 @@ def _plain_text_layout(source: Source) -> Layout:
     if not source.first_lines or source.suffix in RECORD_SUFFIXES:
         raise source.error(None, "the file holds no rows")
     causes = [cause for pattern, cause in _NOT_PROSE.items() if source.mostly(pattern)]
+    commas = {line.count(",") for _, line in source.first_lines}
+    if len(source.first_lines) > 2 and len(commas) == 1 and min(commas) > 1:
+        causes.append("its lines have as many commas each, and no header that says what the fields are")
     if find_header(source.first_lines, COLUMN_NAME, at_least=2):
         causes = ["it has a table's header, but its name does not end with .csv"]
     number, line = source.first_lines[0]

@@ -39,7 +39,7 @@ def _rows(
     A blank line has no cells, and a mark has one.
     """
     header = _header(source)
-    separator = header.separator if header else ";" if ";" in source.head and "|" not in source.head else "|"
+    separator = header.separator if header else next((mark for mark in "|\t;," if mark in source.head), "|")
     for number, line in source.lines() if lines is None else lines:
         if header and number <= header.line:
             continue
@@ -62,7 +62,8 @@ def _has_fields(source: Source, *counts: int) -> bool:
     fitting = [len(cells) in counts for cells in rows]
     if "|" in source.head or _header(source):
         return any(fitting[:1]) or 2 * sum(fitting) > len(fitting)
-    return len(fitting) > 2 and all(fitting)  # prose has semicolons too
+    # Prose has semicolons too. Tabs and commas are common in other layouts, so they need a header or --format.
+    return ";" in source.head and "\t" not in source.head and len(fitting) > 2 and all(fitting)
 
 
 def _events(source: Source, number: int, cells: list[str]) -> list[Row]:

@@ -3,19 +3,22 @@
 import argparse
 import sys
 
+from datasets_scripts.events import Event
 from datasets_scripts.output import json_line
 
 from ..graph import UNKNOWN, EventGraph
 from ._evidence import print_sentences
-from ._options import positive_integer
+from ._options import event_argument, positive_integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", help="a folder from graphbert graph")
-    parser.add_argument("event", help='in words ("X order soup") or as a node\'s key (order_subj)')
+    parser.add_argument("event", type=event_argument, help='words ("X order soup"), a node\'s key (order_subj) or JSON')
     direction = parser.add_mutually_exclusive_group()
     direction.add_argument("--before", action="store_true", help="what precedes it, rather than what follows")
-    direction.add_argument("--to", metavar="EVENT", help="the likeliest path from it to this event")
+    direction.add_argument(
+        "--to", type=event_argument, metavar="EVENT", help="the likeliest path from it to this event"
+    )
     parser.add_argument("--top-k", type=positive_integer, default=10)
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
@@ -38,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             print_sentences(step["sentences"], indent=10)
 
 
-def _describe(graph: EventGraph, event: str) -> str:
+def _describe(graph: EventGraph, event: Event) -> str:
     if (node := graph.find(event)) == UNKNOWN:
         raise ValueError(f"{event!r} is not in the graph; search it with graphbert explore, or ask graphbert next")
     return repr(graph.describe(node))

@@ -1,11 +1,9 @@
 """Clauses and entities to chain rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import Any
 
 from datasets_scripts.events import MAX_EVENTS, PROTAGONIST, ROLES
+from datasets_scripts.files import Row
 
 from .clause import Clause
 from .coreference import NAMED, Entity
@@ -19,7 +17,7 @@ _PERSON_WEIGHT = 2
 
 def build_chains(
     document: str, parse: Parse, clauses: Sequence[Clause], entities: dict[int, Entity], grouping: str, min_events: int
-) -> list[dict[str, Any]]:
+) -> list[Row]:
     """One document's chains, the main protagonist's first."""
     involved: dict[Entity, list[Clause]] = {}
     for clause in clauses:
@@ -34,7 +32,7 @@ def build_chains(
     else:
         chosen = [(entity, involved[entity]) for entity in ranked if len(involved[entity]) >= min_events]
     if any(len(members) > MAX_EVENTS for _, members in chosen):
-        raise ValueError(f"a chain would have over {MAX_EVENTS:,} events; split the document")
+        raise ValueError(f"a chain would be over the limit of {MAX_EVENTS:,} events; split the document")
     return [
         {
             "id": f"{document}#{number}" if number else document,
@@ -46,9 +44,7 @@ def build_chains(
     ]
 
 
-def _event(
-    document: str, parse: Parse, clause: Clause, entities: dict[int, Entity], protagonist: Entity | None
-) -> dict[str, Any]:
+def _event(document: str, parse: Parse, clause: Clause, entities: dict[int, Entity], protagonist: Entity | None) -> Row:
     def write(tokens: list[int]) -> str | None:
         if protagonist is not None and any(entities.get(token) is protagonist for token in tokens):
             return PROTAGONIST

@@ -1,7 +1,5 @@
 """Chinese clauses, from spaCy's labels or from Universal Dependencies."""
 
-from __future__ import annotations
-
 from .clause import Clause
 from .parse import Parse
 
@@ -11,24 +9,8 @@ _NEGATIONS = {"不", "没", "没有", "未", "尚未", "并未", "从未", "别"
 _PASSIVE_MARKERS = {"被", "遭", "遭到"}
 _OBJECT_MARKERS = {"把", "将"}
 # After these the object is the next verb's subject: 老板让他走.
-_PIVOT_VERBS = {
-    "让",
-    "叫",
-    "请",
-    "派",
-    "劝",
-    "要求",
-    "命令",
-    "邀请",
-    "允许",
-    "通知",
-    "催",
-    "逼",
-    "使",
-    "令",
-    "致",
-    "导致",
-}
+_PIVOT_VERBS = {"让", "叫", "请", "派", "劝", "要求", "命令", "邀请"}
+_PIVOT_VERBS |= {"允许", "通知", "催", "逼", "使", "令", "致", "导致"}
 _NOMINAL = {"NOUN", "PROPN", "PRON"}
 
 

@@ -1,7 +1,5 @@
 """A predicate and its participants, as tokens of a parse."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 

@@ -1,7 +1,5 @@
 """Who is who in a document: links names, repeated nouns and pronouns by rule, with nothing to download."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """English clauses, from spaCy's labels or from Universal Dependencies."""
 
-from __future__ import annotations
-
 from .clause import Clause
 from .parse import Parse
 

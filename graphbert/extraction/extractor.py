@@ -1,7 +1,5 @@
 """Documents in, chains out."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Events that a trigger detector picked, with participants from the parse."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The little that the resolver knows about words: which name people, and of what gender."""
 
-from __future__ import annotations
-
 MALE, FEMALE, THING, GROUP = "male", "female", "thing", "group"
 SPEAKER, SPEAKERS, LISTENER = "I", "we", "you"
 

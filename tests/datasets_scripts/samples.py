@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import pickle
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ def rows_of(path, kind=(), encoding="utf-8"):
     """What `load` gives, without its cache on disk."""
     found, files = find_files(path, kind, encoding=encoding)
     builder = builders()[found](encoding=encoding)
-    return [(found, row) for _, table in builder._generate_tables(tuple(files)) for row in table.to_pylist()]
+    return [(found, row) for _, table in builder._generate_tables(tuple(map(str, files))) for row in table.to_pylist()]
 
 
 def by_layout(layout):
@@ -205,7 +206,16 @@ SAMPLES = {
     ),
     "documents-csv": spreadsheet("documents", ("id", "{}"), ("clusters", "[[[0, 1]]]"), ("text", SENTENCE)),
     "text": Sample("text", "story.txt", "lines", f"{TEXT}\nShe left.\n", 1),
-    "triples": Sample("triples", "a.txt", "blocks", "我们|pack|bag\nwe|board|\n\n|rain|\n", 2, None, "|", TRIPLE),
+    "triples": Sample(
+        "triples",
+        "a.txt",
+        "blocks",
+        "我们|pack|bag\nwe|board|\n\n|rain|\n|stop|\nit|dry|\nwe|go|\n",
+        2,
+        None,
+        "|",
+        TRIPLE,
+    ),
     "weber-cloze": Sample("weber-cloze", "a.txt", "lines", CLOZE * 2, 2, None, "|", TRIPLE),
     "hard-similarity": Sample(
         "hard-similarity",
@@ -238,7 +248,7 @@ SAMPLES = {
     "sense-map": Sample("sense-map", "a.txt", "lines", "打 打#1 打#3\n火 火#1\n", 2),
     "words": Sample("words", "a.txt", "lines", "云计算 5 n\nstep down\n走水\t着火\t流 水\n", 3),
     # Readers that are no layouts.
-    "word2vec": Sample(None, "a.vec", "lines", "2 3\n火 0.5 -1 2e-3\ncat 1 2 3\n", 2, read_vectors),
+    "word2vec": Sample(None, "a.vec", "lines", "2 3\n火 0.5 -1 2e-3\nX 1 2 3\n", 2, read_vectors),
     "glove": Sample(None, "a.txt", "lines", "火 0.5 -1 2e-3\n. . . 1 2 3\n", 2, read_vectors),
     "synonyms": Sample(None, "a.json", "json", {"购买": "买", "eat": ["devour"]}, 2, read_synonym_pairs),
     "synonyms-csv": spreadsheet(None, ("source", "买{}"), ("target", "buy"), read=read_synonym_pairs),
@@ -278,6 +288,7 @@ def ways_to_save(sample):
     if sample.form == "jsonl":
         texts["array"] = json.dumps(rows)
         texts["indented array"] = json.dumps(rows, indent=2, ensure_ascii=False)
+        texts["numbers as a spreadsheet has them"] = re.sub(r'("(start|label)": \d)(?!, "opens)', r"\1.0", text)
         texts["numeric ids"] = json_lines([rows[0] | {"id": 7}, rows[1] | {"id": 8.0}])
     if sample.form == "csv":
         texts["semicolons"], texts["tabs"] = table(rows, delimiter=";"), table(rows, delimiter="\t")

@@ -62,7 +62,8 @@ def test_another_encoding_must_be_named(name, tmp_path):
     [
         ("a.txt", "My events\na|b|c\nd|e|f\n", "line 1: found 1 fields .* start a title or comment with #"),
         ("a.txt", "a|b|c|d|e\nf|g|h|i|j\n", "fields between bars"),
-        ("a.txt", "火\tB\tfire\n灾\tI\tfire\n", "between tabs, but no known tags"),
+        ("a.txt", "火\tB\tfire\n灾\tI\tfire\n", "between tabs"),
+        ("a.txt", "we,pack,bag\n" * 3, "as many commas each"),
         ("a.txt", "cat 0.5 0.25\ndog 0.1 0.75\n", "word vectors"),
         ("a.txt", "id,text\n1,She left.\n", "does not end with .csv"),
         ("a.txt", "<rss>\n<item>She left.</item>\n</rss>", "markup"),
@@ -104,6 +105,9 @@ def test_prose_is_a_document_whatever_its_punctuation(tmp_path):
 def test_a_table_of_events_is_read_by_its_header(tmp_path):
     table = save(tmp_path, "a.csv", b'Verb,Note,Object,Subject,Sentence\neat,,soup,we,"We ate, slowly."\n')
     assert rows_of(table) == rows_of(save(tmp_path, "a.txt", b"we|eat|soup|We ate, slowly.\n"))
+    for separator in ",\t":
+        headless = save(tmp_path, "b.txt", separator.join(["we", "eat", "soup", '"We ate, slowly."']).encode())
+        assert [("chains", row) for row in load(headless, format="triples")] == rows_of(table)
 
 
 def test_a_chain_may_carry_its_text(tmp_path):
@@ -120,14 +124,14 @@ def test_any_rows_with_text_load_as_documents(name, tmp_path):
 
 
 def test_a_folders_other_files_stay_out_of_its_rows(tmp_path):
-    for name in "stories", "triggers", "glove", "text":
-        save(tmp_path, f"{name}-{SAMPLES[name].name}", SAMPLES[name].bytes)
-    (tmp_path / "glove-a.txt").write_text("cat 0.5 0.25\n")
-    with pytest.warns(UserWarning, match="passed over .*glove-a.txt"):
+    for name in "stories", "triggers":
+        save(tmp_path, f"{name}.jsonl", SAMPLES[name].bytes)
+    vectors = save(tmp_path, "glove.txt", b"cat 0.5 0.25\n")
+    with pytest.warns(UserWarning, match="passed over .*glove"):
         assert len(load(tmp_path, "chains")) == 2
-    (tmp_path / "glove-a.txt").unlink(), (tmp_path / "text-story.txt").unlink()
+    vectors.unlink()
     assert [len(events) for events in load(tmp_path, "triggers")["events"]] == [1, 1]
-    assert load(tmp_path / "stories-rows.jsonl", "triggers")["text"][0] == "她来了。 She left."
+    assert load(tmp_path / "stories.jsonl", "triggers")["text"][0] == "她来了。 She left."
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always text")
@@ -136,6 +140,30 @@ def test_a_file_whose_name_is_not_utf8(name, tmp_path):
     sample = SAMPLES[name]
     path = save(tmp_path, os.fsdecode("火灾".encode("gbk")) + sample.name, sample.bytes)
     assert len(load(path, format=sample.layout)) == sample.count
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "graph chains --synonyms synonyms --output out",
+        "graph nyt-tokens nyt-edges --output out",
+        "questions triples --num-candidates 2 --output out.jsonl",
+        "extract conllu --strict --output out.jsonl",
+        "train tlnn --train conll --validation triggers --lexicon words --vectors glove --max-steps 1 --output-dir out",
+        "train sgnn --train triples --chains triples --vectors word2vec --max-steps 1 --output-dir out",
+    ],
+)
+def test_the_encoding_reaches_each_of_a_commands_files(command, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, *words = command.split()
+    files = {
+        word: save(tmp_path / word, one.name, one.text.encode("utf-16"))
+        for word, one in SAMPLES.items()
+        if word in words
+    }
+    arguments = [name, *(files.get(word, word) for word in words)]
+    assert "--encoding" in cli(*arguments, fails=True)
+    cli(*arguments, "--encoding", "utf-16")
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])

@@ -4,10 +4,12 @@ import random
 import shutil
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from datasets_scripts import DataError
 from graphbert.graph import UNKNOWN, EventGraph, to_networkx
+from graphbert.graph.synonyms import combine_synonyms
 from tests.tiny import event
 
 
@@ -128,6 +130,17 @@ def test_bad_synonyms(graph, synonyms, message):
         graph.fold(synonyms)
 
 
+def test_synonyms_lead_to_the_last_word_in_any_order():
+    steps = [{f"word{number}": f"word{number + 1}"} for number in range(5000)]
+    assert combine_synonyms(steps) == combine_synonyms(steps[::-1]) == {f"word{n}": "word5000" for n in range(5000)}
+
+
+def test_a_large_question_has_the_weights_of_small_ones(graph):
+    ids = np.random.default_rng(0).integers(-1, graph.num_nodes, (2, 300))
+    expected = graph.adjacency(ids, without=np.full((2, 2), -1))  # which looks up each pair
+    assert expected.any() and np.array_equal(graph.adjacency(ids), expected)
+
+
 def test_examples_and_synonyms_are_saved(graph, tmp_path):
     folded = graph.fold({"devour": "eat"})
     folded.save(tmp_path / "graph")
@@ -150,5 +163,6 @@ def test_commands_add_to_a_graph_and_query_it(cli, chains, write_jsonl, tmp_path
     assert "a: order soup. → a: eat soup.  [a]" in printed
     assert json.loads(cli("query", new, "X order", "--before", "--json"))["event"] == "X enter"
     assert len(cli("query", new, "X enter", "--to", "X pay", "--json").splitlines()) == 3
+    assert cli("query", new, '{"predicate": "order"}') == printed
     assert "not in the graph" in cli("query", new, "X juggle", fails=True)
     assert "keyed by predicate" in cli("graph", old, "--key", "event", "--output", tmp_path / "other", fails=True)
