@@ -123,10 +123,8 @@ class _Repeatable(TrainerCallback):
             raise _NoStepLeft
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, train_dataloader: Any, **kwargs: Any) -> None:
-        # Resumed on several processes, `Trainer` would shuffle the rest of the epoch as it did the first.
-        train_dataloader.set_epoch(int(state.epoch))
         if args.train_sampling_strategy == "group_by_length":
-            # It would draw from the global generator, which differs between processes and after a resume.
+            # This sampler would draw from the global generator, which differs between processes and after a resume.
             batches = train_dataloader.batch_sampler
             sampler = getattr(batches, "batch_sampler", batches).sampler
             sampler.generator = torch.Generator().manual_seed((args.data_seed or args.seed) + int(state.epoch))

@@ -22,8 +22,8 @@ from tests.contract.runs import RESUMABLE, killed_in, stock_trainer, train_comma
 from tlnn import TLNNConfig
 
 PROCESSES, RANK = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
-# The families that share a command with another are left out.
-TYPES = [name for name in FAMILIES if name != "event-embedding"]
+# Those left out run the code of "event-tensor", "pmi" and "word2vec".
+TYPES = [name for name in FAMILIES if name not in ("event-embedding", "bigram", "deepwalk")]
 RESUMED = ["graphbert", "event-tensor", "tlnn-backbone"]
 CHECKPOINTED = ["graphbert", "tlnn-backbone"]
 PREDICTIONS = {

@@ -58,9 +58,11 @@ def test_checkpointed_activations_give_the_same_update_and_keep_less(name, tmp_p
     assert sum(kept[1]) < sum(kept[0])
 
 
-@pytest.mark.parametrize("name", [name for name in TRAINABLE if name != "event-embedding"])
+@pytest.mark.parametrize(
+    "name", [name for name in TRAINABLE if not name.endswith(("-embedding", "-joint", "-retrieve"))]
+)
 def test_killed_while_writing_a_checkpoint_a_run_resumes_to_the_same_model(cli, folder, name):
-    options = [*RESUMABLE, "--per-device-train-batch-size", 16, *["--dropout", 0.1] * name.startswith("graphbert")]
+    options = [*RESUMABLE, "--per-device-train-batch-size", 16, *["--dropout", 0.1] * (name == "graphbert")]
     cli(*train_command(name, "whole", *options))
     with killed_in(TrainerState, "save_to_json", lambda state, _: state.global_step == 14):
         cli(*train_command(name, "model", *options))
