@@ -18,7 +18,7 @@ from graphbert.cli import main
 from graphbert.extraction import extractor
 from graphbert.processes import wait_for_all
 from tests.contract.families import FAMILIES, TRAINABLE
-from tests.contract.runs import RESUMABLE, killed_in, stock_trainer, train_command
+from tests.contract.runs import CHECKPOINTING, RESUMABLE, killed_in, stock_trainer, train_command
 from tlnn import TLNNConfig
 
 PROCESSES, RANK = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
@@ -68,7 +68,7 @@ def train_each_type(out):
     with patch.object(TLNNConfig, "for_tokenizer", lambda *given, **options: build(*given, **options | rates)):
         for name in TYPES:
             options = ["--dropout", 0] * (name in ("sgnn", "eventcomp", "pairlstm"))
-            options += ["--activation-checkpointing"] * (name in CHECKPOINTED)
+            options += [f"--{CHECKPOINTING}"] * (name in CHECKPOINTED)
             command(f"train {name}", *train_command(name, out / name, *steps, *options))
     for options in ("--objective words --tune-vectors", "--event-loss margin"):
         folder = out / options.split()[1]

@@ -10,6 +10,10 @@ from transformers import Trainer, TrainingArguments
 
 from tests.contract.families import FAMILIES
 
+# Older transformers know only the second name, which newer ones warn of.
+CHECKPOINTING = (
+    f"{'activation' if hasattr(TrainingArguments, 'activation_checkpointing') else 'gradient'}_checkpointing"
+)
 # Step 11 lies inside a later epoch for every family's data, at 16 rows a step. The last step's model is the one kept.
 RESUMABLE = ["--max-steps", 14, "--eval-steps", 11, "--eval-strategy", "steps", "--load-best-model-at-end", False]
 

@@ -6,7 +6,7 @@ from peft import PeftModel, get_peft_model
 
 from graphbert import lora_config
 from tests.contract.families import FAMILIES, assert_same
-from tests.contract.runs import stock_trainer
+from tests.contract.runs import CHECKPOINTING, stock_trainer
 from tests.tiny import scramble
 
 WITH_BACKBONE = ["graphbert", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"]
@@ -24,7 +24,7 @@ def test_an_adapter_trains_saves_and_reloads_with_every_new_module(name, tmp_pat
     base = type(built.model).from_pretrained(tmp_path / "base")
     start = {key: tensor.clone() for key, tensor in base.state_dict().items()}
     adapted = built._replace(model=get_peft_model(base, lora_config(base, r=2)))
-    trainer = stock_trainer(adapted, tmp_path / "adapter", activation_checkpointing=True)
+    trainer = stock_trainer(adapted, tmp_path / "adapter", **{CHECKPOINTING: True})
     trainer.train()
     trainer.save_model()
     assert trainer.evaluate(built.rows)["eval_loss"] > 0

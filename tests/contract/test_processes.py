@@ -47,7 +47,8 @@ def runs(tmp_path_factory):
 
     launcher = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     launcher += ["--main_process_port", "0", "--quiet", "-m", launched.__name__, str(HAS_PARSER)]
-    environment = {"ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parents[2])}
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2])]))
+    environment = {"ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1", "PYTHONPATH": path}
     environment = os.environ | environment | {"GRAPHBERT_TRACEBACK": "", "PYTHONUTF8": "1"}
     launch = subprocess.run(launcher, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=900)
     assert "failure" in by_job(launch.stdout), launch.stderr[-6000:]

@@ -10,7 +10,7 @@ from transformers import Trainer, TrainerState
 
 from graphbert import SGNNProcessor
 from tests.contract.families import FAMILIES, TRAINABLE, write_inputs
-from tests.contract.runs import RESUMABLE, assert_same_weights, killed_in, stock_trainer, train_command
+from tests.contract.runs import CHECKPOINTING, RESUMABLE, assert_same_weights, killed_in, stock_trainer, train_command
 
 RESUME = "--resume-from-checkpoint"
 # Slow to learn and scored at every other step, so that the best checkpoint is not the last.
@@ -53,7 +53,7 @@ def test_checkpointed_activations_give_the_same_update_and_keep_less(name, tmp_p
     for checkpointing in (False, True):
         kept.append([])
         with torch.autograd.graph.saved_tensors_hooks(lambda x: kept[-1].append(x.numel()) or x, lambda x: x):
-            updates.append(update(name, tmp_path, activation_checkpointing=checkpointing))
+            updates.append(update(name, tmp_path, **{CHECKPOINTING: checkpointing}))
     torch.testing.assert_close(*updates)
     assert sum(kept[1]) < sum(kept[0])
 

@@ -4,6 +4,7 @@ from transformers import AutoModel, DistilBertConfig, pipeline
 
 from graphbert import DataCollatorForNextEvent, DataError, GraphBertConfig, GraphBertForMultipleChoice
 from tests import tiny
+from tests.contract.runs import CHECKPOINTING
 
 ENCODINGS = pytest.mark.parametrize("encoding", ["shared", "joint"])
 ATTENTIONS = pytest.mark.parametrize("attention", ["sdpa", "eager"])
@@ -83,7 +84,7 @@ def test_gradient_checkpointing_gives_the_same_gradients():
     model, processor = tiny.graphbert()
     batch = DataCollatorForNextEvent(processor)(tiny.random_questions([(3, 4), (2, 2)]))
     expected = torch.autograd.grad(model.train()(**batch).loss, list(model.parameters()))
-    model.activation_checkpointing_enable()
+    getattr(model, f"{CHECKPOINTING}_enable")()
     calls = []
     model.graphbert.backbone.encoder.layer[0].intermediate.register_forward_pre_hook(lambda *_: calls.append(1))
     model(**batch).loss.backward()
