@@ -29,7 +29,7 @@ _NAMES = {
 
 
 def card_text(config: Any) -> CardText:
-    if config.model_type == "event-tensor":
+    if _family(config) == "event-tensor":
         return CardText(
             title="Event tensor embeddings",
             summary=f"Composes an event's subject, predicate and object into a vector of {config.word_size} numbers "
@@ -48,21 +48,26 @@ def card_text(config: Any) -> CardText:
     )
 
 
+def _family(config: Any) -> str:
+    """The model type, or for a user's subclass that of our class."""
+    return next(kind.model_type for kind in type(config).__mro__ if kind.__module__.startswith("graphbert."))
+
+
 def _name(config: Any) -> str:
-    return _NAMES[getattr(config, "method", config.model_type)]
+    return _NAMES[config.method if _family(config) == "event-baseline" else _family(config)]
 
 
 def _description(config: Any) -> tuple[str, str]:
     """How a next-event model works, and its own limit."""
-    if config.model_type == "graphbert":
+    if _family(config) == "graphbert":
         return (
             f"It is a pretrained encoder with `{config.encoding}` encoding and the graph mode `{config.graph_mode}`, "
             "after Du et al. (2022). Events may be fields or plain sentences.",
             f"It reads {config.max_tokens} tokens. A longer context loses its oldest events.",
         )
-    if config.model_type == "event-ensemble":
+    if _family(config) == "event-ensemble":
         members = ", ".join(map(_name, config.member_configs()))
         return f"It is a weighted sum of these models: {members}.", "Each member's limits apply."
-    if config.model_type == "sgnn":
+    if _family(config) == "sgnn":
         return "It passes messages over the event graph that is saved with it, after Li et al. (2018).", _FIELDS
     return "It is one of the baselines in Li et al. (2018).", _FIELDS

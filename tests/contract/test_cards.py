@@ -7,7 +7,7 @@ import pytest
 import torch
 from huggingface_hub import ModelCard
 
-from graphbert import EnsembleForMultipleChoice
+from graphbert import EnsembleForMultipleChoice, SGNNConfig, SGNNForMultipleChoice
 from tests.contract.families import FAMILIES
 from tlnn import TLNNConfig, TLNNForTokenClassification
 
@@ -51,6 +51,16 @@ def test_an_ensemble_names_its_members_data(tmp_path):
     for member, data in zip(members, ["a.jsonl", "b.jsonl"], strict=True):
         member.record_training(data)
     assert "`a.jsonl`, `b.jsonl`" in card_of(EnsembleForMultipleChoice.from_members(members, [1, 1]), tmp_path).text
+
+
+def test_a_users_subclass_saves_with_its_tags(tmp_path):
+    class OwnConfig(SGNNConfig):
+        model_type = "own"
+
+    model = SGNNForMultipleChoice(OwnConfig(embedding_size=2))
+    model.add_model_tags("news")
+    card = card_of(model, tmp_path)
+    assert {"own", "news"} <= set(card.data.tags) and "# SGNN" in card.text
 
 
 def test_labels_stay_text(tmp_path):

@@ -97,7 +97,7 @@ def test_a_pipeline_pushes_to_a_private_branch_that_loads_again_offline(hub, fam
 
 @pytest.mark.parametrize("name", ["ensemble", "tlnn"])
 def test_save_pretrained_pushes(hub, family, expected, tmp_path):
-    family.pipeline().save_pretrained(tmp_path / "model", push_to_hub=True)
+    family.pipeline().save_pretrained(str(tmp_path / "model"), push_to_hub=True)
     assert_same(family.outputs(family.load(REPO)), expected)
     assert "graphbert" in ModelCard.load(REPO).data.tags
 

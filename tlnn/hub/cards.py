@@ -29,7 +29,7 @@ class CardText:
     has_lexicon: bool = False
 
 
-def model_card(config: Any, changed: bool) -> ModelCard:
+def model_card(config: Any, changed: bool, tags: Sequence[str]) -> ModelCard:
     """`changed` says that the weights are no longer those that the config's `provenance` was recorded for."""
     record = config.provenance or {}
     metrics = {} if changed else record.get("metrics", {})
@@ -38,7 +38,7 @@ def model_card(config: Any, changed: bool) -> ModelCard:
     results = [EvalResult(config.pipeline_task, "custom", data_name, name, value) for name, value in metrics.items()]
     metadata = ModelCardData(
         library_name="transformers",
-        tags=["graphbert", config.model_type, config.pipeline_task],
+        tags=["graphbert", config.model_type, config.pipeline_task, *tags],
         base_model=record.get("base_model"),
         model_name=config.model_type if results else None,
         eval_results=results or None,

@@ -23,7 +23,7 @@ def naming_damage(checkpoint: str | os.PathLike[str] | None, **options: Any) -> 
     except Exception as error:  # `tokenizers` raises the base class
         folder = checkpoint and _local_folder(str(checkpoint), options)
         files = sorted(Path(folder, options.get("subfolder") or "").glob("*")) if folder else []
-        if damaged := next(filter(_is_damaged, files), None):
+        if damaged := next((file for file in files if file.is_file() and _is_damaged(file)), None):
             raise ValueError(f"{damaged}: damaged or cut short; copy or download the model again") from error
         raise
 

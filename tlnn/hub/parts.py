@@ -52,9 +52,11 @@ class PortableConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     provenance: dict[str, Any] | None = None
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        check_format(self.format_version, "this checkpoint")
-        super().__post_init__(**kwargs)
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        # Before a subclass can stumble over a setting that only the newer format has.
+        check_format(config_dict.get("format_version", FORMAT_VERSION), "this checkpoint")
+        return super().from_dict(config_dict, **kwargs)
 
     def card_text(self) -> CardText:
         raise NotImplementedError
@@ -103,12 +105,13 @@ class PortableModel(Pushable, PreTrainedModel):
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         pushing = kwargs.pop("push_to_hub", False)
         super().save_pretrained(save_directory, **kwargs)
-        if not kwargs.get("is_main_process", True) or not Path(save_directory, "config.json").exists():
+        if not kwargs.get("is_main_process", True):
             return
-        recorded = (self.config.provenance or {}).get("weights")
-        changed = recorded is not None and recorded != _fingerprint(kwargs.get("state_dict") or self.state_dict())
-        path = Path(save_directory, CARD_FILE)
-        write_card(model_card(self.config, changed), path, path if path.exists() else None)
+        if Path(save_directory, "config.json").exists():  # An adapter alone has none.
+            recorded = (self.config.provenance or {}).get("weights")
+            changed = recorded is not None and recorded != _fingerprint(kwargs.get("state_dict") or self.state_dict())
+            path = Path(save_directory, CARD_FILE)
+            write_card(model_card(self.config, changed, self.model_tags or ()), path, path if path.exists() else None)
         if pushing:
             options = {
                 name: kwargs[name] for name in ("commit_message", "create_pr", "private", "token") if name in kwargs
