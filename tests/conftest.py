@@ -13,6 +13,10 @@ import transformers
 from tests.hub_server import TOKEN, StandInHub
 
 
+def pytest_report_header():
+    return ", ".join(f"{one.__name__} {one.__version__}" for one in (transformers, datasets, huggingface_hub))
+
+
 def pytest_collection_modifyitems(items):
     if not torch.cuda.is_available():
         for item in items:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -5,6 +6,13 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+
+
+def test_the_oldest_versions_that_are_tested_are_the_lower_bounds():
+    bounds = dict(re.findall(r"(?m)^ +(\w+)>=([\d.]+)", (ROOT / "setup.cfg").read_text()))
+    pinned = dict(re.findall(r"(?m)^(\w+)==(.+)", (ROOT / "constraints-oldest.txt").read_text()))
+    both = bounds.keys() & pinned.keys()
+    assert both >= {"transformers", "datasets"} and all(bounds[name] == pinned[name] for name in both)
 
 
 def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
