@@ -199,7 +199,7 @@ class EventGraph:
             without: `[batch, m]` node ids, padded with `UNKNOWN`, of a counted chain for each row. Its counts are left
                 out, so that a training question sees the graph as an unseen question would.
         """
-        if without is None and node_ids.shape[1] > MANY_EVENTS:
+        if node_ids.shape[1] > MANY_EVENTS and (without is None or (without == UNKNOWN).all()):
             return np.stack([self._weights_among(row) for row in node_ids])
         counts = self.pair_counts(node_ids[:, :, None], node_ids[:, None, :])
         totals = self._outgoing[node_ids]

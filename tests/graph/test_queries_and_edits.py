@@ -137,7 +137,7 @@ def test_synonyms_lead_to_the_last_word_in_any_order():
 
 def test_a_large_question_has_the_weights_of_small_ones(graph):
     ids = np.random.default_rng(0).integers(-1, graph.num_nodes, (2, 300))
-    expected = graph.adjacency(ids, without=np.full((2, 2), -1))  # which looks up each pair
+    expected = graph.adjacency(ids, without=np.zeros((2, 1), int))  # leaves out no edge, but looks up each pair
     assert expected.any() and np.array_equal(graph.adjacency(ids), expected)
 
 
