@@ -44,7 +44,7 @@ QUESTION_FEATURES = Features(
     }
 )
 _NO_FIELDS = dict.fromkeys(EVENT_FEATURES)
-_TRUTH = {None: False, "": False, False: False, "false": False, True: True, "true": True}
+_TRUTH: dict[object, bool] = {None: False, "": False, False: False, "false": False, True: True, "true": True}
 
 
 def normalize_event(event: Any) -> Row:

@@ -1,16 +1,11 @@
-"""A small clean file for every reader, and the ways in which people save such files."""
+"""A small clean file for every reader."""
 
 import csv
-import gzip
 import io
 import json
 import pickle
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from datasets_scripts.documents import full_text, stream_documents
 from datasets_scripts.files import DataError, Source
@@ -248,7 +243,7 @@ SAMPLES = {
     "sense-map": Sample("sense-map", "a.txt", "lines", "打 打#1 打#3\n火 火#1\n", 2),
     "words": Sample("words", "a.txt", "lines", "云计算 5 n\nstep down\n走水\t着火\t流 水\n", 3),
     # Readers that are no layouts.
-    "word2vec": Sample(None, "a.vec", "lines", "2 3\n火 0.5 -1 2e-3\nX 1 2 3\n", 2, read_vectors),
+    "word2vec": Sample(None, "a.vec", "lines", "2 3\n火 0.5 -1 2e-3\nwe 1 2 3\n", 2, read_vectors),
     "glove": Sample(None, "a.txt", "lines", "火 0.5 -1 2e-3\n. . . 1 2 3\n", 2, read_vectors),
     "synonyms": Sample(None, "a.json", "json", {"购买": "买", "eat": ["devour"]}, 2, read_synonym_pairs),
     "synonyms-csv": spreadsheet(None, ("source", "买{}"), ("target", "buy"), read=read_synonym_pairs),
@@ -258,64 +253,6 @@ SAMPLES = {
     "extract-conllu": Sample(None, "a.conllu", "blocks", CONLLU, 2, read_streamed),
     "extract-cec": Sample(None, "a.xml", "lines", CEC, 1, read_streamed),
 }
-
-
-def ways_to_save(sample):
-    """Each way's name, with the file's name and bytes. None of them changes the meaning."""
-    name = sample.name
-    ways = {
-        "gzip": (f"{name}.gz", gzip.compress(sample.bytes)),
-        "gzip without its suffix": (name, gzip.compress(sample.bytes)),
-        "unzipped with the suffix": (f"{name}.gz", sample.bytes),
-        "a non-ASCII path": (f"数据 [é]*/{name}", sample.bytes),
-    }
-    if sample.form == "binary":
-        return ways
-    text = sample.text
-    texts = {
-        "BOM": f"\ufeff{text}",
-        "CRLF": text.replace("\n", "\r\n"),
-        "no last line end": text.rstrip("\n"),
-        "blank rows": "\n \n" + text.replace(*(["\n\n", "\n\n \n"] if sample.form == "blocks" else ["\n", "\n\n \n"])),
-        "trailing spaces": text.replace("\n", "  \n"),
-    }
-    if sample.form in ("jsonl", "csv"):
-        write, rows = json_lines if sample.form == "jsonl" else table, sample.content
-        texts["header case"] = write([{f"{key.upper()} ": value for key, value in row.items()} for row in rows])
-        texts["extra fields"] = write([{"note": "a", "word": "b", "context": "c", **row, "year": 2} for row in rows])
-        if "word" in rows[0]:
-            texts["extra fields"] = write([{"note": "a", **row} for row in rows])
-    if sample.form == "jsonl":
-        texts["array"] = json.dumps(rows)
-        texts["indented array"] = json.dumps(rows, indent=2, ensure_ascii=False)
-        texts["numbers as a spreadsheet has them"] = re.sub(r'("(start|label)": \d)(?!, "opens)', r"\1.0", text)
-        texts["numeric ids"] = json_lines([rows[0] | {"id": 7}, rows[1] | {"id": 8.0}])
-    if sample.form == "csv":
-        texts["semicolons"], texts["tabs"] = table(rows, delimiter=";"), table(rows, delimiter="\t")
-        texts["all quoted"] = table(rows, quoting=csv.QUOTE_ALL).replace("\n", " \n")
-        texts["a title"] = f"Events\n\n{text}"
-        texts["export details"] = f"Source,Our lab\nDate,2024\n,,\n{text},,\n"
-    if sample.header:
-        headed = f"{sample.header}\n{text}"
-        texts["a header"], texts["header case"] = headed, f"{sample.header.upper()}\n{text}"
-        texts["a title"] = f"My events, 2024\n\n{headed}"
-        texts["semicolons"] = text.replace(sample.separator, ";")
-        texts["a spreadsheet's copy"] = headed.replace(sample.separator, ",").replace("\n", ",\n")
-    if sample.read is read_vectors:
-        texts["tabs and spaces"] = text.replace(" 2", "\t2").replace(" -1", "  -1")
-        if text[0].isdigit():
-            texts["a title"] = f"Vectors of 2024\n{text}"
-    ways |= {way: (name, content.encode()) for way, content in texts.items()}
-    if sample.form == "csv":
-        ways["Parquet"] = "rows.parquet", parquet(rows)
-        ways["gzipped Parquet"] = "rows.parquet.gz", gzip.compress(parquet(rows))
-    return ways
-
-
-def parquet(rows):
-    file = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(rows), file)
-    return file.getvalue()
 
 
 def save(folder, name, content):

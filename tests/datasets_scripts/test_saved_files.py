@@ -1,8 +1,15 @@
 """Every reader gives the clean file's result for a file as people save it, or else names the cause."""
 
+import csv
+import gzip
+import io
+import json
 import os
+import re
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from datasets_scripts import DataError, kind_of, load
@@ -15,10 +22,68 @@ from tests.datasets_scripts.samples import (
     read_vectors,
     rows_of,
     save,
-    ways_to_save,
+    table,
 )
 
 TEXT_SAMPLES = [name for name, sample in SAMPLES.items() if sample.form != "binary"]
+
+
+def ways_to_save(sample):
+    """Each way's name, with the file's name and bytes. None of them changes the meaning."""
+    name = sample.name
+    ways = {
+        "gzip": (f"{name}.gz", gzip.compress(sample.bytes)),
+        "gzip without its suffix": (name, gzip.compress(sample.bytes)),
+        "unzipped with the suffix": (f"{name}.gz", sample.bytes),
+        "a non-ASCII path": (f"数据 [é]*/{name}", sample.bytes),
+    }
+    if sample.form == "binary":
+        return ways
+    text = sample.text
+    texts = {
+        "BOM": f"\ufeff{text}",
+        "CRLF": text.replace("\n", "\r\n"),
+        "no last line end": text.rstrip("\n"),
+        "blank rows": "\n \n" + text.replace(*(["\n\n", "\n\n \n"] if sample.form == "blocks" else ["\n", "\n\n \n"])),
+        "trailing spaces": text.replace("\n", "  \n"),
+    }
+    if sample.form in ("jsonl", "csv"):
+        write, rows = json_lines if sample.form == "jsonl" else table, sample.content
+        texts["header case"] = write([{f"{key.upper()} ": value for key, value in row.items()} for row in rows])
+        texts["extra fields"] = write([{"note": "a", "word": "b", "context": "c", **row, "year": 2} for row in rows])
+        if "word" in rows[0]:
+            texts["extra fields"] = write([{"note": "a", **row} for row in rows])
+    if sample.form == "jsonl":
+        texts["array"] = json.dumps(rows)
+        texts["indented array"] = json.dumps(rows, indent=2, ensure_ascii=False)
+        texts["numbers as a spreadsheet has them"] = re.sub(r'("(start|label)": \d)(?!, "opens)', r"\1.0", text)
+        texts["numeric ids"] = json_lines([rows[0] | {"id": 7}, rows[1] | {"id": 8.0}])
+    if sample.form == "csv":
+        texts["semicolons"], texts["tabs"] = table(rows, delimiter=";"), table(rows, delimiter="\t")
+        texts["all quoted"] = table(rows, quoting=csv.QUOTE_ALL).replace("\n", " \n")
+        texts["a title"] = f"Events\n\n{text}"
+        texts["export details"] = f"Source,Our lab\nDate,2024\n,,\n{text},,\n"
+    if sample.header:
+        headed = f"{sample.header}\n{text}"
+        texts["a header"], texts["header case"] = headed, f"{sample.header.upper()}\n{text}"
+        texts["a title"] = f"My events, 2024\n\n{headed}"
+        texts["semicolons"] = text.replace(sample.separator, ";")
+        texts["a spreadsheet's copy"] = headed.replace(sample.separator, ",").replace("\n", ",\n")
+    if sample.read is read_vectors:
+        texts["tabs and spaces"] = text.replace(" 2", "\t2").replace(" -1", "  -1")
+        if text[0].isdigit():
+            texts["a title"] = f"Vectors of 2024\n{text}"
+    ways |= {way: (name, content.encode()) for way, content in texts.items()}
+    if sample.form == "csv":
+        ways["Parquet"] = "rows.parquet", parquet(rows)
+        ways["gzipped Parquet"] = "rows.parquet.gz", gzip.compress(parquet(rows))
+    return ways
+
+
+def parquet(rows):
+    file = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(rows), file)
+    return file.getvalue()
 
 
 def clean_result(sample, folder):
@@ -103,11 +168,11 @@ def test_prose_is_a_document_whatever_its_punctuation(tmp_path):
 
 
 def test_a_table_of_events_is_read_by_its_header(tmp_path):
-    table = save(tmp_path, "a.csv", b'Verb,Note,Object,Subject,Sentence\neat,,soup,we,"We ate, slowly."\n')
-    assert rows_of(table) == rows_of(save(tmp_path, "a.txt", b"we|eat|soup|We ate, slowly.\n"))
+    headed = save(tmp_path, "a.csv", b'Verb,Note,Object,Subject,Sentence\neat,,soup,we,"We ate, slowly."\n')
+    assert rows_of(headed) == rows_of(save(tmp_path, "a.txt", b"we|eat|soup|We ate, slowly.\n"))
     for separator in ",\t":
         headless = save(tmp_path, "b.txt", separator.join(["we", "eat", "soup", '"We ate, slowly."']).encode())
-        assert [("chains", row) for row in load(headless, format="triples")] == rows_of(table)
+        assert [("chains", row) for row in load(headless, format="triples")] == rows_of(headed)
 
 
 def test_a_chain_may_carry_its_text(tmp_path):
