@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -26,6 +27,10 @@ class Cut(NamedTuple):
     context: list[int]
     candidates: list[int]
     label: int
+
+    @property
+    def answer(self) -> int:
+        return self.candidates[self.label]
 
 
 @dataclass
@@ -66,6 +71,15 @@ class Distractors:
         # A sentence among events with fields would stand out, so each kind has a pool of its own.
         self.plain = [event["predicate"] is None for event in events]
         self.answers = {kind: [answer for answer in answers if self.plain[answer] == kind] for kind in (True, False)}
+
+    def among(self, answers: Sequence[int]) -> "Distractors":
+        """The same, but drawing from these answers, wherever they have the right kind."""
+        narrowed = copy(self)
+        narrowed.answers = {
+            kind: [answer for answer in answers if self.plain[answer] == kind] or pool
+            for kind, pool in self.answers.items()
+        }
+        return narrowed
 
     def around(self, answer: int, wanted: int, rng: random.Random, spare: Sequence[int] = ()) -> list[int]:
         """`wanted` distractors for `answer`.

@@ -15,13 +15,20 @@ backbone = rest[0] if rest else "sentence-transformers/all-MiniLM-L6-v2"
 chains = graphbert.load(chains_file, "chains")
 validation = graphbert.load(validation_file, "questions")
 
-model = graphbert.GraphBertForMultipleChoice.from_backbone(backbone)
+model = graphbert.GraphBertForMultipleChoice.from_backbone(backbone, encoding="separate", dropout=0.0)
 processor = graphbert.GraphBertProcessor.from_backbone(backbone, model.config, graphbert.EventGraph.from_chains(chains))
-questions = graphbert.TrainingQuestions(processor, chains=chains)
+questions = graphbert.TrainingQuestions(processor, chains=chains, together=True)
 
 trainer = Trainer(
     model,
-    TrainingArguments(output_dir, learning_rate=2e-4, per_device_train_batch_size=64, remove_unused_columns=False),
+    TrainingArguments(
+        output_dir,
+        learning_rate=4e-4,
+        warmup_steps=0.05,
+        per_device_train_batch_size=256,
+        train_sampling_strategy="sequential",  # the questions come shuffled, with each chain's side by side
+        remove_unused_columns=False,
+    ),
     data_collator=graphbert.DataCollatorForNextEvent(processor),
     processing_class=processor,
     train_dataset=questions,

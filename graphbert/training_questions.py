@@ -1,8 +1,10 @@
 """A training set whose questions are drawn afresh each epoch."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -16,6 +18,9 @@ from datasets_scripts.mcnc import labels_of
 
 from .models.processing import EncodedQuestion, EventProcessor
 
+# With `together`: how many questions lend each other distractors, and how many of one chain stay side by side.
+NEIGHBOURHOOD, LONGEST_RUN = 128, 16
+
 
 class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
     """The given questions, and one for every event of every chain. Give it to `Trainer` as a callback too.
@@ -27,6 +32,8 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         chains: The chains that the processor's graph was counted from. Each question is matched with its own, whose
             counts the processor then leaves out.
         fresh: False keeps to the given questions, unchanged.
+        together: For GraphBERT's separate encoding, with `train_sampling_strategy="sequential"`. The questions come
+            shuffled by chain, and their distractors are their neighbours' answers, so a batch has few distinct events.
     """
 
     def __init__(
@@ -36,17 +43,19 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         chains: Dataset | None = None,
         fresh: bool = True,
         settings: ClozeSettings | None = None,
+        together: bool = False,
     ) -> None:
         columns = [] if questions is None else [(questions, "context"), (questions, "candidates")]
         self.events, lists = index_events(columns + ([] if chains is None else [(chains, "events")]))
         self.chains = [] if chains is None else lists[-1]
         self.given = [] if questions is None else list(map(Cut, *lists[:2], labels_of(questions, "training data")))
         self.identities = identities_by_text(self.events)
-        by_id = {} if chains is None else dict(zip(chains["id"][:], self.chains, strict=True))
-        namesakes = [] if questions is None else [by_id.get(name, []) for name in questions["id"][:]]
+        by_id = {} if chains is None else {name: number for number, name in enumerate(chains["id"][:])}
+        namesakes = [] if questions is None else [by_id.get(name) for name in questions["id"][:]]
         self.given_chains = _own_chains(self.given, namesakes, self.chains, self.identities)
         self.encoded = processor.encode_events(self.events)
-        self.fresh, self.settings = fresh, settings or ClozeSettings(cut="all")
+        self.fresh, self.settings, self.together = fresh, settings or ClozeSettings(cut="all"), together
+        self.in_a_chain = {self.identities[event] for chain in self.chains for event in chain}
         self.epoch = -1
         self.set_epoch(0)
         if not self.cuts:
@@ -56,24 +65,41 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         if epoch == self.epoch:
             return
         self.epoch, seed = epoch, self.settings.seed * 1_000_003 + epoch
-        given = self._with_new_distractors(random.Random(seed)) if self.fresh and epoch else self.given
-        self.cuts = list(zip(given, self.given_chains, strict=True))
+        rng = random.Random(seed)
+        self.cuts = list(zip(self.given_chains, self.given, strict=True))
+        if self.fresh and epoch and not self.together:
+            distractors = Distractors(self.events, self.identities, [cut.answer for cut in self.given])
+            self.cuts = [(number, self._redrawn(cut, distractors, rng)) for number, cut in self.cuts]
         if self.fresh or not self.given:
             settings = replace(self.settings, seed=seed) if self.fresh else self.settings
-            cuts = cut_questions(self.events, self.chains, self.identities, settings)
-            self.cuts += [(cut, self.chains[index]) for index, cut in cuts]
+            self.cuts += cut_questions(self.events, self.chains, self.identities, settings)
+        if self.together:
+            self.cuts = self._shuffled_by_chain(rng)
+        if self.together and self.fresh:
+            self.cuts = list(self._with_neighbours_answers(rng))
 
-    def _with_new_distractors(self, rng: random.Random) -> list[Cut]:
-        distractors = Distractors(self.events, self.identities, [cut.candidates[cut.label] for cut in self.given])
-        seen = {self.identities[event] for chain in self.chains for event in chain}
-        redrawn = []
-        for context, candidates, label in self.given:
-            # A distractor that is in no chain was written for its question, as in Story Cloze, and is worth keeping.
-            if all(self.identities[event] in seen for event in candidates):
-                drawn = distractors.around(candidates[label], len(candidates) - 1, rng, spare=candidates)
-                candidates = [*drawn[:label], candidates[label], *drawn[label:]]
-            redrawn.append(Cut(context, candidates, label))
-        return redrawn
+    def _redrawn(self, cut: Cut, distractors: Distractors, rng: random.Random) -> Cut:
+        context, candidates, label = cut
+        # A distractor that is in no chain was written for its question, as in Story Cloze, and is worth keeping.
+        if not self.in_a_chain.issuperset(map(self.identities.__getitem__, candidates)):
+            return cut
+        drawn = distractors.around(cut.answer, len(candidates) - 1, rng, spare=candidates)
+        return Cut(context, [*drawn[:label], cut.answer, *drawn[label:]], label)
+
+    def _shuffled_by_chain(self, rng: random.Random) -> list[tuple[int, Cut]]:
+        chains = [list(cuts) for _, cuts in groupby(sorted(self.cuts, key=itemgetter(0)), itemgetter(0))]
+        runs = [cuts[start : start + LONGEST_RUN] for cuts in chains for start in range(0, len(cuts), LONGEST_RUN)]
+        rng.shuffle(runs)
+        return [cut for run in runs for cut in run]
+
+    def _with_neighbours_answers(self, rng: random.Random) -> Iterator[tuple[int, Cut]]:
+        everywhere = Distractors(self.events, self.identities, [cut.answer for _, cut in self.cuts])
+        for start in range(0, len(self.cuts), NEIGHBOURHOOD):
+            neighbours = self.cuts[start : start + NEIGHBOURHOOD]
+            answers = [(number, cut.answer) for number, cut in neighbours]
+            for number, run in groupby(neighbours, itemgetter(0)):
+                distractors = everywhere.among([answer for other, answer in answers if other != number])
+                yield from ((number, self._redrawn(cut, distractors, rng)) for _, cut in run)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.set_epoch(int(state.epoch))
@@ -82,25 +108,38 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         return len(self.cuts)
 
     def __getitem__(self, index: int) -> EncodedQuestion:
-        (context, candidates, label), chain = self.cuts[index]
+        number, (context, candidates, label) = self.cuts[index]
         encoded = self.encoded.__getitem__
-        return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, [*map(encoded, chain)])
+        chain = [*map(encoded, self.chains[number])] if number >= 0 else []
+        chain_id = number if self.together else None
+        return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, chain, chain_id)
 
 
 def _own_chains(
-    questions: Sequence[Cut], namesakes: Sequence[list[int]], chains: Sequence[list[int]], identities: Sequence[str]
-) -> list[list[int]]:
-    """The chain that each question was cut from: the one with its id, or else the first that holds it; or none."""
+    questions: Sequence[Cut], namesakes: Sequence[int | None], chains: Sequence[list[int]], identities: Sequence[str]
+) -> list[int]:
+    """The chain that each question was cut from: the one with its id, or else the first that holds it.
 
-    def stretches(chain: list[int], length: int) -> list[tuple[str, ...]]:
-        texts = tuple(identities[event] for event in chain)
-        return [texts[start : start + length] for start in range(len(chain) - length + 1)]
+    A question that is in no chain gets a negative number of its own.
+    """
 
-    told = [tuple(identities[event] for event in (*cut.context, cut.candidates[cut.label])) for cut in questions]
-    own = [chain if part in stretches(chain, len(part)) else [] for part, chain in zip(told, namesakes, strict=True)]
-    lost = {part for part, chain in zip(told, own, strict=True) if not chain}
+    def stretches(number: int, length: int) -> list[tuple[str, ...]]:
+        texts = tuple(identities[event] for event in chains[number])
+        return [texts[start : start + length] for start in range(len(texts) - length + 1)]
+
+    told = [tuple(identities[event] for event in (*cut.context, cut.answer)) for cut in questions]
+    own = {
+        index: number
+        for index, (part, number) in enumerate(zip(told, namesakes, strict=True))
+        if number is not None and part in stretches(number, len(part))
+    }
+    lost = {part for index, part in enumerate(told) if index not in own}
     lengths = {len(part) for part in lost}
     found = {
-        part: chain for chain in chains[::-1] for length in lengths for part in stretches(chain, length) if part in lost
+        part: number
+        for number in reversed(range(len(chains)))
+        for length in lengths
+        for part in stretches(number, length)
+        if part in lost
     }
-    return [chain or found.get(part, []) for part, chain in zip(told, own, strict=True)]
+    return [own.get(index, found.get(part, -1 - index)) for index, part in enumerate(told)]

@@ -51,3 +51,29 @@ def test_trainer_moves_the_epoch_on(tmp_path):
     args = TrainingArguments(tmp_path, num_train_epochs=3, per_device_train_batch_size=10, use_cpu=True)
     Trainer(model, args, DataCollatorForNextEvent(processor), training, callbacks=[training]).train()
     assert training.epoch == 2
+
+
+def test_together_a_chains_questions_stay_side_by_side_and_borrow_other_chains_answers():
+    processor = tiny.graphbert()[1]
+    processor.encode_events = lambda events: [event["predicate"] for event in events]
+    rows = [{"id": str(n), "events": [tiny.event(f"{n}.{step}") for step in range(5)]} for n in range(96)]
+    training = TrainingQuestions(processor, chains=tiny.chain_dataset(rows), together=True)
+    orders = []
+    for epoch in range(2):
+        training.set_epoch(epoch)
+        questions = list(training)
+        answers = [question.candidates[question.label] for question in questions]
+        assert sorted(answers) == sorted(f"{n}.{step}" for n in range(96) for step in range(1, 5))
+        for index, question in enumerate(questions):
+            own = [event for event in question.candidates if event.startswith(f"{question.chain_id}.")]
+            assert own == [answers[index]] and question.chain_id == questions[index // 4 * 4].chain_id
+            assert set(question.candidates) <= set(answers[index // 128 * 128 :][:128])
+        orders.append(answers)
+    assert orders[0] != orders[1]
+
+
+def test_together_a_single_chain_lends_itself_distractors():
+    training = TrainingQuestions(
+        tiny.graphbert()[1], chains=CHAINS.select([1]), settings=ClozeSettings(2), together=True
+    )
+    assert training[0].candidates[0] != training[0].candidates[1]

@@ -141,6 +141,7 @@ def next_event_model(name):
         return EnsembleForMultipleChoice.from_members(models, [1.0, 0.5, 2.0]), EnsembleProcessor(processors)
     variants = {
         "graphbert": {},
+        "graphbert-separate": {"encoding": "separate"},
         "graphbert-joint": {"encoding": "joint"},
         "graphbert-retrieve": {"graph_mode": "retrieve"},
     }

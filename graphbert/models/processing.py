@@ -28,12 +28,14 @@ class EncodedQuestion:
     Attributes:
         own_chain: For a training question, the counted chain that it was cut from. A processor that looks up counts
             leaves this chain's out.
+        chain_id: For a training question that is to be set against the rest of its batch, that chain's number.
     """
 
     context: list[Any]
     candidates: list[Any]
     label: int | None = None
     own_chain: Sequence[Any] = ()
+    chain_id: int | None = None
 
 
 class EventProcessor(Pushable, ProcessorMixin):

@@ -1,8 +1,9 @@
 """`graphbert train graphbert`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 from transformers import PreTrainedModel, set_seed
@@ -10,6 +11,7 @@ from transformers import PreTrainedModel, set_seed
 from ..graph import EventGraph
 from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
 from ..models.sgnn.initial_vectors import deepwalk, embedding_table
+from ..starter import starter_settings
 from ..tasks import load_config, load_pipeline
 from . import Recipe, Trained, option
 from .fitting import fit
@@ -28,11 +30,15 @@ if TYPE_CHECKING:
     from transformers import TrainingArguments
 
 QUESTION_BUDGET = 300_000
+# The separate encoding learns best from large batches, as long as an epoch keeps this many steps.
+LARGEST_BATCH, SMALLEST_BATCH, LEAST_STEPS = 512, 64, 100
+SEPARATE_EPOCHS = 3
 
 
 @dataclass
 class GraphBertOptions(VectorOptions):
     backbone: str = option("sentence-transformers/all-MiniLM-L6-v2", "an encoder, or a GraphBERT to train further")
+    shared: bool = option(False, "let a candidate's tokens see the context, and not only the graph modules")
     joint: bool = option(False, "read the context again with each candidate, as the paper does")
     graph_mode: str = option("infer", "infer, retrieve (the GraphTransformer baseline) or none (the bare backbone)")
     graph_loss_weight: float = option(GraphBertConfig.graph_loss_weight, "lambda")
@@ -41,8 +47,36 @@ class GraphBertOptions(VectorOptions):
     dropout: float = option(0.0, "in the backbone; worth setting to 0.1 for several epochs on little data")
 
 
+def encoding_for(options: GraphBertOptions, data: TrainingData) -> str:
+    """The separate encoding needs fresh questions to gain anything, and has no layers to choose."""
+    if (trained := _trained_encoding(options.backbone)) is not None:
+        return trained
+    if options.joint and options.shared:
+        raise ValueError("--joint and --shared are two encodings; give one")
+    layers = (options.aggregator_layer, options.merger_layer) != (None, None)
+    in_context = options.shared or layers or options.graph_mode != "infer" or not options.fresh_questions
+    return "joint" if options.joint else "shared" if in_context or _only_sentences(data) else "separate"
+
+
+def _trained_encoding(backbone: str) -> str | None:
+    config = None if backbone == "starter" else load_config(backbone)
+    if config is None:
+        return starter_settings()["encoding"]
+    return config.encoding if isinstance(config, GraphBertConfig) else None
+
+
+def defaults_for(options: GraphBertOptions) -> dict[str, Any]:
+    data = load_training_data(options)
+    if encoding_for(options, data) != "separate" or not options.fresh_questions:
+        return {}
+    largest = len(_events(data)) // LEAST_STEPS
+    batch = min(max(2 ** largest.bit_length() // 2, SMALLEST_BATCH), LARGEST_BATCH)
+    defaults = {"per_device_train_batch_size": batch, "train_sampling_strategy": "sequential", "learning_rate": 4e-4}
+    return defaults | ({"num_train_epochs": SEPARATE_EPOCHS} if largest >= SMALLEST_BATCH else {})
+
+
 def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[PreTrainedModel, GraphBertProcessor]:
-    if options.backbone == "starter" or isinstance(load_config(options.backbone), GraphBertConfig):
+    if _trained_encoding(options.backbone) is not None:
         return _continued(options, data)
     graph = _graph(options, data) if options.graph_mode != "none" else None
     table = None
@@ -55,7 +89,7 @@ def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[Pre
     model = GraphBertForMultipleChoice.from_backbone(
         options.backbone,
         dropout=options.dropout,
-        encoding="joint" if options.joint else "shared",
+        encoding=encoding_for(options, data),
         graph_mode=options.graph_mode,
         graph_loss_weight=options.graph_loss_weight,
         aggregator_layer=options.aggregator_layer,
@@ -68,7 +102,7 @@ def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[Pre
 
 
 def _continued(options: GraphBertOptions, data: TrainingData) -> tuple[PreTrainedModel, GraphBertProcessor]:
-    for name in ("joint", "graph_mode", "aggregator_layer", "merger_layer", "dropout", "vectors"):
+    for name in ("shared", "joint", "graph_mode", "aggregator_layer", "merger_layer", "dropout", "vectors"):
         if getattr(options, name) != getattr(GraphBertOptions, name):
             raise ValueError(f"--{name.replace('_', '-')} is fixed by the trained model in --backbone; leave it out")
     pipe = load_pipeline(options.backbone)
@@ -80,17 +114,35 @@ def _continued(options: GraphBertOptions, data: TrainingData) -> tuple[PreTraine
 
 def _graph(options: GraphBertOptions, data: TrainingData) -> EventGraph | None:
     """None where the Tutor would have only plain sentences to count, which hardly ever recur."""
-    events = pc.list_flatten(data.chains.with_format("arrow")["events"][:])
-    only_sentences = pc.struct_field(events, "predicate").null_count == len(events)
-    if only_sentences and options.graph_mode == "infer" and options.graph is None:
+    if _only_sentences(data) and options.graph_mode == "infer" and options.graph is None:
         return None
     return graph_for(options, data.chains)
+
+
+def _events(data: TrainingData) -> pa.ChunkedArray:
+    return pc.list_flatten(data.chains.with_format("arrow")["events"][:])
+
+
+def _only_sentences(data: TrainingData) -> bool:
+    return pc.struct_field(events := _events(data), "predicate").null_count == len(events)
+
+
+def _whole_batches(args: "TrainingArguments") -> None:
+    """The Tutor sets a question against its whole batch, so checkpointing saves the memory that accumulation would."""
+    if args.gradient_accumulation_steps > 1:
+        args.per_device_train_batch_size *= args.gradient_accumulation_steps
+        args.gradient_accumulation_steps = 1
+        args.activation_checkpointing = args.gradient_checkpointing = True  # its new name and its old one
 
 
 def train(options: GraphBertOptions, args: "TrainingArguments") -> Trained:
     set_seed(args.seed)
     data = load_training_data(options)
-    trainer = build_trainer(*build(options, data, args.seed), data, options, args, QUESTION_BUDGET)
+    model, processor = build(options, data, args.seed)
+    together = model.config.encoding == "separate" and options.fresh_questions
+    if together:
+        _whole_batches(args)
+    trainer = build_trainer(model, processor, data, options, args, QUESTION_BUDGET, together)
     trainer.add_callback(MemoryReuse)
     return fit(trainer)
 
@@ -106,5 +158,6 @@ RECIPES = {
             "per_device_eval_batch_size": 64,
             "weight_decay": 0.01,
         },
+        defaults_for,
     )
 }

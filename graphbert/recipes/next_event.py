@@ -104,12 +104,13 @@ def build_trainer(
     options: NextEventOptions,
     args: "TrainingArguments",
     budget: int,
+    together: bool = False,
 ) -> "Trainer":
     """Unless the user set the epochs, training sees about `budget` questions, in 1 to `MOST_EPOCHS` epochs."""
     from transformers import Trainer
 
     settings = ClozeSettings(options.num_candidates, options.min_context, cut="all", seed=args.seed)
-    questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings)
+    questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings, together)
     if args.num_train_epochs == BY_BUDGET:
         args.num_train_epochs = min(max(1.0, round(budget / len(questions), 1)), MOST_EPOCHS)
     validation = None if data.validation is None else processor.encode_questions(data.validation.to_list())

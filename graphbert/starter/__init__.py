@@ -14,6 +14,10 @@ BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 SETTINGS_FILE = "graphbert_settings.json"
 
 
+def starter_settings() -> dict[str, Any]:
+    return json.loads((FOLDER / SETTINGS_FILE).read_text(encoding="utf-8"))
+
+
 def load_starter(dtype: str | torch.dtype = "float32", **options: Any) -> Pipeline:
     """A "next-event" pipeline on the bundled weights. The first call downloads the backbone, 90 MB.
 
@@ -22,8 +26,7 @@ def load_starter(dtype: str | torch.dtype = "float32", **options: Any) -> Pipeli
     """
     from peft import PeftModel
 
-    settings = json.loads((FOLDER / SETTINGS_FILE).read_text(encoding="utf-8"))
-    base = GraphBertForMultipleChoice.from_backbone(BACKBONE, **settings)
+    base = GraphBertForMultipleChoice.from_backbone(BACKBONE, **starter_settings())
     model = PeftModel.from_pretrained(base, FOLDER, torch_device="cpu").merge_and_unload().eval().requires_grad_()
     model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
     model.record_training("ROCStories (Mostafazadeh et al., 2016)")

@@ -11,6 +11,7 @@ import torch
 from transformers import AutoModel
 
 from tests import tiny
+from tests.contract.runs import assert_same_weights
 
 QUICK = ["--per-device-train-batch-size", 32, "--learning-rate", 1e-2, "--num-train-epochs", 2, "--bf16", False]
 
@@ -38,7 +39,8 @@ def train(cli, kind, *options, output="model"):
 @pytest.mark.parametrize(
     ("kind", "least"),
     [
-        ("graphbert --num-train-epochs 8 --learning-rate 5e-3", 0.5),
+        ("graphbert --learning-rate 5e-3", 0.5),
+        ("graphbert --shared --num-train-epochs 8 --learning-rate 5e-3", 0.5),
         ("sgnn", 0.5),
         ("eventcomp --learning-rate 1e-3", 0.5),
         ("pairlstm --learning-rate 1e-3", 0.5),
@@ -62,6 +64,8 @@ def test_each_type_learns_and_its_commands_agree(cli, folder, kind, least):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
+        ([], {"encoding": "separate"}),
+        (["--merger-layer", 1], {"encoding": "shared"}),
         (["--joint"], {"encoding": "joint"}),
         (["--graph-mode", "retrieve", "--node-key", "event"], {"graph_mode": "retrieve", "num_nodes": 21}),
         (["--graph-mode", "none"], {"graph_mode": "none"}),
@@ -72,6 +76,13 @@ def test_graphberts_variants_train_and_train_further(cli, folder, options, expec
     train(cli, "graphbert", "--max-steps", 2, "--backbone", "model", output="further")
     config = json.loads((folder / "further" / "config.json").read_text())
     assert {name: config[name] for name in expected} == expected
+
+
+def test_accumulated_batches_give_the_update_of_one_batch(cli, folder):
+    plain = ["--max-steps", 2, "--optim", "sgd", "--warmup-steps", 0, "--eval-strategy", "no"]
+    train(cli, "graphbert", *plain, output="whole")
+    train(cli, "graphbert", *plain, "--per-device-train-batch-size", 8, "--gradient-accumulation-steps", 4)
+    assert_same_weights("model", "whole", 1e-6)
 
 
 def test_the_best_checkpoint_on_validation_is_kept(cli, folder):

@@ -47,7 +47,9 @@ def test_bf16_gives_nearly_the_fp32_update(name, tmp_path):
 
 
 @pytest.mark.filterwarnings("error:.*checkpointing:FutureWarning")
-@pytest.mark.parametrize("name", ["graphbert", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"])
+@pytest.mark.parametrize(
+    "name", ["graphbert", "graphbert-separate", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"]
+)
 def test_checkpointed_activations_give_the_same_update_and_keep_less(name, tmp_path):
     updates, kept = [], []
     for checkpointing in (False, True):

@@ -56,8 +56,8 @@ class ScaledLinear(nn.Linear):
     BERT's own initialisation would shrink an event's vector at each of the products on its way back to the tokens.
     """
 
-    def __init__(self, size: int, gain: float = 1.0, bias: bool = True) -> None:
-        super().__init__(size, size, bias)
+    def __init__(self, size: int, gain: float = 1.0, bias: bool = True, outputs: int | None = None) -> None:
+        super().__init__(size, outputs or size, bias)
         self.gain = gain
 
 

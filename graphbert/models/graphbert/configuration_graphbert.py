@@ -7,7 +7,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from ..configuration import VersionedConfig
 
 BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta")
-ENCODINGS = ("shared", "joint")
+ENCODINGS = ("shared", "joint", "separate")
 GRAPH_MODES = ("infer", "retrieve", "none")
 
 
@@ -16,14 +16,16 @@ class GraphBertConfig(VersionedConfig):
     Args:
         backbone_config: A BERT, RoBERTa or XLM-R config. MiniLM is a BERT.
         encoding: "shared" reads the context once for all candidates. "joint" reads it with each, as the paper does.
+            "separate" reads each event alone, and once for the whole batch; the graph modules then relate them.
         graph_mode: "infer" predicts the adjacency. "retrieve" looks it up, with a vector for each node (the
             GraphTransformer baseline). "none" is the bare backbone.
         aggregator_layer: The layer whose output the Aggregator reads; 0 is the embeddings. Default: 7/12 of the depth.
-        merger_layer: The layer that the Merger follows. Default: 10/12 of the depth.
-        inferer_residual: Whether an event's own vector is added to its neighbours'. Default: with "shared" only.
+        merger_layer: The layer that the Merger follows. Default: 10/12 of the depth. Under "separate" neither layer
+            applies: all graph modules follow the last one.
+        inferer_residual: Whether an event's own vector is added to its neighbours'. Default: not with "joint".
         merger_norm: Whether the Merger ends in a LayerNorm. Without one, a new model starts as its backbone.
             Default: with "joint" only.
-        graph_loss_weight: Lambda, on the mean KL divergence of a question's rows.
+        graph_loss_weight: Lambda, on the Tutor's loss.
         graph_smoothing: What the "joint" loss adds to both adjacencies, since its KL is infinite at a missing edge.
         num_nodes: The size of the graph, for "retrieve".
         node_size: The size of a node's vector, for "retrieve".
@@ -62,6 +64,8 @@ class GraphBertConfig(VersionedConfig):
             raise ValueError("GraphBERT needs a backbone that is an encoder with absolute positions")
         self.require_choice("encoding", ENCODINGS)
         self.require_choice("graph_mode", GRAPH_MODES)
+        if self.encoding == "separate" and self.graph_mode != "infer":
+            raise ValueError(f"graph_mode {self.graph_mode} needs the shared or the joint encoding")
 
         depth = backbone.num_hidden_layers
         if self.merger_layer is None:
@@ -74,7 +78,7 @@ class GraphBertConfig(VersionedConfig):
                 f"they must satisfy 0 <= aggregator_layer <= merger_layer < {depth}"
             )
         if self.inferer_residual is None:
-            self.inferer_residual = self.encoding == "shared"
+            self.inferer_residual = self.encoding != "joint"
         if self.merger_norm is None:
             self.merger_norm = self.encoding == "joint"
         special_tokens = {name: getattr(backbone, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}

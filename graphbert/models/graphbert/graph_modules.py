@@ -1,6 +1,6 @@
 """The Aggregator, Inferer, Merger and Tutor. They work on windows: R of them, with L tokens and N events each.
 
-Under the joint encoding, row i of an adjacency holds event i's outgoing edges, `[R, N, N]`. Under the shared encoding
+Under the joint encoding, row i of an adjacency holds event i's outgoing edges, `[R, N, N]`. Under the others
 the context cannot see a candidate, so row j holds event j's incoming edges and a last column for "no link",
 `[R, N, N + 1]`: a well-linked candidate puts its mass on the context, and a stranger on that column.
 """
@@ -37,7 +37,7 @@ class Inferer(nn.Module):
         self.project = nn.Linear(size, size, bias=False)  # W_a
         self.attend = nn.Linear(size, 2, bias=False)  # the halves of u
         self.relation = nn.Linear(size, size, bias=False)  # W_R
-        self.no_link = nn.Linear(size, 1) if config.encoding == "shared" else None
+        self.no_link = nn.Linear(size, 1) if config.encoding != "joint" else None
 
     def forward(self, events: torch.Tensor, windows: Windows) -> torch.Tensor:
         projected = self.project(events)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import torch
 from torch import nn
+from torch.nn import functional
 from transformers import AutoConfig, AutoModel, PreTrainedModel, initialization, logging
 from transformers.utils import ModelOutput, can_return_tuple
 
@@ -14,8 +15,14 @@ from tlnn.hub import PortableModel
 from ..choice import candidate_logits, cross_entropy, mean_over_labelled
 from .attention import ScaledLinear, additive_mask, run_layer
 from .configuration_graphbert import GraphBertConfig
+from .distinct import distinct_events
 from .graph_modules import Aggregator, Inferer, Merger, counted_adjacency, retrieved_adjacency, tutor_loss
+from .links import Comparer, Linker, link_loss
+from .products import fast_linear_layers
 from .windows import Windows, build_windows
+
+# Within the Tutor's loss, beside the KL divergence. So at the default lambda it counts three times the choice's.
+LINK_LOSS_WEIGHT = 10.0
 
 
 @dataclass
@@ -29,6 +36,9 @@ class GraphBertModelOutput(ModelOutput):
             then each candidate, over the context events that lead to it and, last, "no link". Under the joint
             encoding, `[batch, candidates, n, n]` outgoing edges among the context and that candidate.
         graph_loss: The Tutor's loss for each question, `[batch]`, where `edge_weights` were given.
+        link_scores: Under the separate encoding, how well each candidate follows its context, `[batch, candidates]`.
+        link_queries: The Linker's vector for each context, `[batch, hidden]`.
+        link_keys: Its vector for each candidate, `[batch, candidates, hidden]`.
     """
 
     last_hidden_state: torch.Tensor | None = None
@@ -36,6 +46,9 @@ class GraphBertModelOutput(ModelOutput):
     candidate_mask: torch.Tensor | None = None
     adjacency: torch.Tensor | None = None
     graph_loss: torch.Tensor | None = None
+    link_scores: torch.Tensor | None = None
+    link_queries: torch.Tensor | None = None
+    link_keys: torch.Tensor | None = None
 
 
 @dataclass
@@ -84,7 +97,7 @@ class GraphBertPreTrainedModel(PortableModel):
         backbone_config.dtype = torch.float32
         model = cls(config)
         model.base_model.backbone.load_state_dict(encoder.state_dict())
-        if config.graph_mode != "none" and config.merger_norm:
+        if hasattr(model.base_model, "merger") and config.merger_norm:
             _start_near_identity(model.base_model.merger.norm, encoder, config)
         return model.eval()
 
@@ -107,13 +120,15 @@ class GraphBertModel(GraphBertPreTrainedModel):
         super().__init__(config)
         self.backbone = AutoModel.from_config(config.backbone_config, add_pooling_layer=False)
         self.gradient_checkpointing = False
-        if config.graph_mode == "infer":
+        if config.encoding == "separate":
+            self.inferer, self.linker, self.comparer = Inferer(config), Linker(config), Comparer(config)
+        elif config.graph_mode == "infer":
             self.aggregator, self.inferer = Aggregator(config), Inferer(config)
         elif config.graph_mode == "retrieve":
             # Row 0 stays zero, for events that are not in the graph.
             self.node_embeddings = nn.Embedding(config.num_nodes + 1, config.node_size, padding_idx=0)
             self.node_projection = nn.Linear(config.node_size, config.backbone_config.hidden_size, bias=False)
-        if config.graph_mode != "none":
+        if config.graph_mode != "none" and config.encoding != "separate":
             self.merger = Merger(config)
         self.post_init()
 
@@ -134,6 +149,7 @@ class GraphBertModel(GraphBertPreTrainedModel):
         edge_weights: torch.Tensor | None = None,
         node_frequencies: torch.Tensor | None = None,
         output_adjacency: bool = False,
+        output_tokens: bool = True,
         **kwargs: Any,
     ) -> GraphBertModelOutput:
         """
@@ -144,51 +160,97 @@ class GraphBertModel(GraphBertPreTrainedModel):
             node_ids: `[batch, events]`, for the retrieval baseline.
             edge_weights: `[batch, events, events]` from `EventGraph.adjacency`. With `node_frequencies`, the Tutor's
                 target, or the retrieval baseline's input.
+            output_tokens: False leaves `last_hidden_state` out.
         """
-        config, joint = self.config, self.config.encoding == "joint"
+        joint = self.config.encoding == "joint"
         windows = build_windows(attention_mask, token_type_ids, event_ids, joint)
-        types = token_type_ids.flatten()[windows.source].clamp(max=config.backbone_config.type_vocab_size - 1)
-        hidden = self.backbone.embeddings(
-            input_ids=input_ids.flatten()[None, windows.source],
-            token_type_ids=types[None],
-            position_ids=windows.positions[None] + config.first_position,
-        )[0]
-
-        counted = adjacency = graph_loss = None
+        counted = None
         if edge_weights is not None and node_frequencies is not None:
             counted = counted_adjacency(edge_weights, node_frequencies, windows, joint)
+        if self.config.encoding == "separate":
+            hidden, adjacency, outputs = self._read_separately(input_ids, event_ids, windows, output_tokens)
+        else:
+            hidden, adjacency = self._read_in_context(input_ids, token_type_ids, node_ids, counted, windows)
+            means = windows.event_means(windows.spread(hidden))
+            outputs = {"pooler_output": windows.by_candidate(means[windows.is_candidate])}
+
+        if adjacency is not None and counted is not None and self.config.graph_mode == "infer":
+            outputs["graph_loss"] = tutor_loss(adjacency, counted, windows, self.config)
+        if adjacency is not None and output_adjacency:
+            outputs["adjacency"] = _by_question(adjacency, windows, joint)
+        if output_tokens and joint:
+            outputs["last_hidden_state"] = windows.by_candidate(windows.spread(hidden) * windows.token_mask[..., None])
+        elif output_tokens:
+            flat = hidden.new_zeros(input_ids.numel(), hidden.shape[-1]).index_copy(0, windows.source, hidden)
+            outputs["last_hidden_state"] = flat.unflatten(0, input_ids.shape)
+        return GraphBertModelOutput(candidate_mask=windows.candidate_mask, **outputs)
+
+    def _read_in_context(
+        self,
+        input_ids: torch.Tensor,
+        token_type_ids: torch.Tensor,
+        node_ids: torch.Tensor | None,
+        counted: torch.Tensor | None,
+        windows: Windows,
+    ) -> tuple[torch.Tensor, torch.Tensor | None]:
+        """The flat tokens' last states and the adjacency, with the graph modules between the backbone's layers."""
+        config, adjacency = self.config, None
+        hidden = self._embed(input_ids.flatten()[windows.source], token_type_ids.flatten()[windows.source], windows)
         if config.graph_mode == "retrieve":
             if counted is None or node_ids is None:
                 raise ValueError("the retrieval baseline reads the graph; use the processor that was saved with it")
             events = self.node_projection(self.node_embeddings(windows.per_event(node_ids) + 1))
-            adjacency = retrieved_adjacency(counted, windows, joint)
+            adjacency = retrieved_adjacency(counted, windows, config.encoding == "joint")
 
         mask = additive_mask(windows.token_sees_token, hidden)
         for depth, layer in enumerate(self.backbone.encoder.layer):
             if depth == config.aggregator_layer and config.graph_mode == "infer":
                 events = self.aggregator(windows.spread(hidden), windows)
                 adjacency = self.inferer(events, windows)
-                graph_loss = None if counted is None else tutor_loss(adjacency, counted, windows, config)
             if depth == config.merger_layer and adjacency is not None:
                 hidden = windows.flatten(self.merger(windows.spread(hidden), events, adjacency, windows))
-            if self.gradient_checkpointing and self.training:
-                hidden = self._gradient_checkpointing_func(run_layer, layer, hidden, windows, mask)
-            else:
-                hidden = run_layer(layer, hidden, windows, mask)
+            hidden = self._run(layer, hidden, windows, mask)
+        return hidden, adjacency
 
-        slots = windows.spread(hidden)
-        if joint:
-            last_hidden_state = windows.by_candidate(slots * windows.token_mask[..., None])
-        else:
-            flat = hidden.new_zeros(input_ids.numel(), hidden.shape[-1]).index_copy(0, windows.source, hidden)
-            last_hidden_state = flat.unflatten(0, input_ids.shape)
-        return GraphBertModelOutput(
-            last_hidden_state=last_hidden_state,
-            pooler_output=windows.by_candidate(windows.event_means(slots)[windows.is_candidate]),
-            candidate_mask=windows.candidate_mask,
-            adjacency=_by_question(adjacency, windows, joint) if output_adjacency and adjacency is not None else None,
-            graph_loss=graph_loss,
-        )
+    def _read_separately(
+        self, input_ids: torch.Tensor, event_ids: torch.Tensor, windows: Windows, output_tokens: bool
+    ) -> tuple[torch.Tensor, torch.Tensor, dict[str, torch.Tensor]]:
+        """The flat tokens' last states if they are wanted, the adjacency, and the outputs for each candidate."""
+        distinct = distinct_events(input_ids, event_ids, windows)
+        alone = distinct.windows
+        hidden = self._embed(distinct.input_ids, torch.zeros_like(distinct.input_ids), alone)
+        mask = additive_mask(alone.token_sees_token, hidden)
+        for layer in self.backbone.encoder.layer:
+            hidden = self._run(layer, hidden, alone, mask)
+        vectors = alone.event_means(alone.spread(hidden))[alone.is_candidate]
+
+        of_event, of_slot = windows.per_event(distinct.of_event), distinct.of_token[windows.token_in_slot]
+        events = functional.embedding(of_event, vectors)
+        adjacency = self.inferer(events, windows)
+        compared = self.comparer(events, adjacency, hidden, of_slot, distinct.input_ids[of_slot], windows)
+        queries, keys = self.linker(vectors, distinct.of_event, windows.context_events)
+        candidates = windows.by_candidate(of_event[windows.is_candidate])
+        keys = functional.embedding(candidates, keys)
+        outputs = {
+            "pooler_output": functional.embedding(candidates, vectors) * windows.candidate_mask[..., None],
+            "link_scores": (keys * queries[:, None]).sum(-1) + windows.by_candidate(compared),
+            "link_queries": queries,
+            "link_keys": keys,
+        }
+        return hidden[distinct.of_token] if output_tokens else hidden[:0], adjacency, outputs
+
+    def _embed(self, tokens: torch.Tensor, types: torch.Tensor, windows: Windows) -> torch.Tensor:
+        return self.backbone.embeddings(
+            input_ids=tokens[None],
+            token_type_ids=types.clamp(max=self.config.backbone_config.type_vocab_size - 1)[None],
+            position_ids=windows.positions[None] + self.config.first_position,
+        )[0]
+
+    def _run(self, layer: nn.Module, hidden: torch.Tensor, windows: Windows, mask: torch.Tensor) -> torch.Tensor:
+        if self.gradient_checkpointing and self.training:
+            return self._gradient_checkpointing_func(run_layer, layer, hidden, windows, mask)
+        with fast_linear_layers(hidden):
+            return run_layer(layer, hidden, windows, mask)
 
 
 def _by_question(adjacency: torch.Tensor, windows: Windows, joint: bool) -> torch.Tensor:
@@ -223,20 +285,30 @@ class GraphBertForMultipleChoice(GraphBertPreTrainedModel):
         node_frequencies: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
         output_adjacency: bool = False,
+        chain_ids: torch.Tensor | None = None,
         **kwargs: Any,
     ) -> GraphBertChoiceOutput:
-        """Takes `GraphBertModel`'s inputs and `labels`, `[batch]`, where -100 leaves a question out of the loss."""
+        """Takes `GraphBertModel`'s inputs and `labels`, `[batch]`, where -100 leaves a question out of the loss.
+
+        Under the separate encoding, `chain_ids`, `[batch]`, let the Tutor set each question against the others.
+        """
         graph = (node_ids, edge_weights, node_frequencies)
         encoded = self.graphbert(
-            input_ids, attention_mask, token_type_ids, event_ids, *graph, output_adjacency, return_dict=True
+            input_ids, attention_mask, token_type_ids, event_ids, *graph, output_adjacency, False, return_dict=True
         )
         with torch.autocast(input_ids.device.type, enabled=False):  # bf16 scores would tie
             scores = self.classifier(encoded.pooler_output.to(self.dtype))[..., 0]
+        if encoded.link_scores is not None:
+            scores = scores + encoded.link_scores
         logits = candidate_logits(scores, encoded.candidate_mask)
         loss = graph_loss = None
         if labels is not None:
             loss = cross_entropy(logits, labels)
             if encoded.graph_loss is not None:
                 graph_loss = mean_over_labelled(encoded.graph_loss, labels)
+            if chain_ids is not None and encoded.link_keys is not None:
+                links = link_loss(encoded.link_queries, encoded.link_keys, labels, chain_ids, self.training)
+                graph_loss = LINK_LOSS_WEIGHT * links + (0 if graph_loss is None else graph_loss)
+            if graph_loss is not None:
                 loss = loss + self.config.graph_loss_weight * graph_loss
         return GraphBertChoiceOutput(loss=loss, logits=logits, graph_loss=graph_loss, adjacency=encoded.adjacency)

@@ -100,7 +100,10 @@ class GraphBertProcessor(EventProcessor):
         return BatchFeature(inputs | (self._graph_tensors(questions) if self.retrieves else {}))
 
     def targets(self, questions: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
-        return {} if self.retrieves or self.graph is None else self._graph_tensors(questions)
+        targets = {} if self.retrieves or self.graph is None else self._graph_tensors(questions)
+        if questions[0].chain_id is not None:
+            targets["chain_ids"] = torch.tensor([question.chain_id for question in questions])
+        return targets
 
     def _fitting_context(self, question: EncodedQuestion) -> list[EncodedEvent]:
         """The latest whole events that leave room for a candidate."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn import functional
 
-# A window takes candidates until it has about this many of their tokens, or as many as the longest context.
+# A window takes candidates until it has about this many of their tokens, or as many as the longest context or event.
 CANDIDATE_TOKENS_PER_WINDOW = 96
 
 
@@ -64,7 +64,11 @@ class Windows:
 
 
 def build_windows(
-    attention_mask: torch.Tensor, token_type_ids: torch.Tensor, event_ids: torch.Tensor, joint: bool
+    attention_mask: torch.Tensor,
+    token_type_ids: torch.Tensor,
+    event_ids: torch.Tensor,
+    joint: bool,
+    least_width: int = CANDIDATE_TOKENS_PER_WINDOW,
 ) -> Windows:
     """From a processor's `[B, length]` tensors. Padding may be on either side."""
     real = attention_mask.bool()
@@ -84,7 +88,7 @@ def build_windows(
     starts = (candidate_token & opens_event).nonzero()[:, 0]
     owner = question_of_token[starts]
     if not joint:
-        width = context_tokens.max().clamp(min=CANDIDATE_TOKENS_PER_WINDOW)
+        width = torch.maximum(context_tokens.max(), opens_event.cumsum(0).bincount().max()).clamp(min=least_width)
         group = (starts - (question_start + context_tokens)[owner]) // width
         opens_window = (events[starts] == context_events[owner]) | (group != group.roll(1))
         starts, owner = starts[opens_window], owner[opens_window]

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 import torch
 from transformers import AutoModel, DistilBertConfig, pipeline
@@ -6,7 +8,7 @@ from graphbert import DataCollatorForNextEvent, DataError, GraphBertConfig, Grap
 from tests import tiny
 from tests.contract.runs import CHECKPOINTING
 
-ENCODINGS = pytest.mark.parametrize("encoding", ["shared", "joint"])
+ENCODINGS = pytest.mark.parametrize("encoding", ["shared", "joint", "separate"])
 ATTENTIONS = pytest.mark.parametrize("attention", ["sdpa", "eager"])
 
 
@@ -44,9 +46,10 @@ def test_the_inferers_weights_reach_the_logits(encoding):
     assert (model(**inputs).logits - logits).abs().max() > 1e-5
 
 
-@ENCODINGS
 @ATTENTIONS
-@pytest.mark.parametrize("graph_mode", ["infer", "retrieve", "none"])
+@pytest.mark.parametrize(
+    ("encoding", "graph_mode"), [*product(["shared", "joint"], ["infer", "retrieve", "none"]), ("separate", "infer")]
+)
 def test_labels_padding_and_other_candidates_leave_a_logit_alone(encoding, attention, graph_mode):
     model, processor = tiny.graphbert(attention=attention, encoding=encoding, graph_mode=graph_mode)
     question, larger = tiny.random_questions([(3, 4), (9, 50)])
@@ -78,6 +81,15 @@ def test_the_context_is_computed_once_however_many_candidates_there_are():
     )
     model(**inputs)
     assert seen == [inputs["input_ids"].numel()]
+
+
+@ENCODINGS
+def test_predictions_faster_products_give_the_same_logits(encoding):
+    model, processor = tiny.graphbert(encoding=encoding)
+    inputs = processor(tiny.random_questions([(3, 4), (9, 50)]))
+    expected = model(**inputs).logits
+    with torch.inference_mode():
+        torch.testing.assert_close(model(**inputs).logits, expected, atol=1e-4, rtol=1e-4)
 
 
 def test_gradient_checkpointing_gives_the_same_gradients():
@@ -114,7 +126,7 @@ def test_insertion_layers_scale_with_depth(depth, layers):
         ({"backbone_config": DistilBertConfig()}, "cannot use a distilbert backbone"),
         ({"aggregator_layer": 9, "merger_layer": 8}, "aggregator_layer <= merger_layer < 12"),
         ({"encoding": "both"}, "use one of shared, joint"),
-        ({"format_version": 2}, "upgrade graphbert"),
+        ({"encoding": "separate", "graph_mode": "none"}, "needs the shared or the joint encoding"),
     ],
 )
 def test_a_bad_config_is_refused(options, message):
