@@ -12,11 +12,16 @@ import graphbert
 from graphbert.graph import UNKNOWN
 from graphbert.tasks import load_pipeline
 
-LINES = {"graphbert": "GraphBERT", "retrieval-by-event": "Retrieval baseline", "backbone": "Bare backbone"}
+LINES = {
+    "short-graphbert": "GraphBERT",
+    "short-shared": "GraphBERT, shared",
+    "short-retrieval": "Retrieval baseline",
+    "short-backbone": "Bare backbone",
+}
 SHARE_EDGES = [0.1, 0.2, 0.3, 0.4, 0.5]
 
 options = parse_options(__doc__)
-scores = results(list(LINES), options.jobs, options.backbone)
+scores = results([*LINES, "graphbert"], options.jobs, options.backbone)
 chains = graphbert.load("roc-mcnc", "chains", split="train")
 
 

@@ -14,32 +14,35 @@ import graphbert
 from datasets_scripts import write_rows
 from datasets_scripts.cloze import ClozeSettings, generate_questions
 from graphbert.metrics.cloze import question_scores
+from graphbert.recipes.fitting import has_fast_bf16
 from graphbert.tasks import load_pipeline
 from graphbert.tasks.next_event import candidate_scores
 
 FOLDER = Path("runs/cloze")
 DATA = "--train roc-mcnc --chains roc-mcnc --validation roc-mcnc"
 BLANK = f"--train {FOLDER}/blank.train.jsonl --validation {FOLDER}/blank.validation.jsonl --no-fresh-questions"
-FEW_QUESTIONS = 8000
-FEW = f"--train {FOLDER}/few.jsonl --graph {FOLDER}/graph --validation roc-mcnc --no-fresh-questions"
-FEW += " --num-train-epochs 2 --dropout 0.1"
+LAST = "--eval-strategy no --save-strategy no"
+SHORT_SGNN = f"--num-train-epochs 0.4 {LAST}"
+SHORT = f"--num-train-epochs 0.08 {LAST}"  # 24,000 questions
 ENCODERS = {
     "backbone": "--graph-mode none",
-    "retrieval": "--graph-mode retrieve",
+    "retrieval": "--graph-mode retrieve --node-key event",
+    "shared-lambda-0": "--shared --graph-loss-weight 0",
+    "shared": "--shared",
     "lambda-0": "--graph-loss-weight 0",
     "graphbert": "",
 }
 
 MODELS = {
-    "control": f"graphbert {BLANK} --graph-mode none",
-    **{name: f"{name} {DATA}" for name in ("pmi", "bigram", "word2vec", "deepwalk", "eventcomp", "pairlstm", "sgnn")},
-    **{name: f"graphbert {DATA} {flags}" for name, flags in ENCODERS.items()},
+    **{name: f"{name} {DATA}" for name in ("bigram", "deepwalk", "pmi", "word2vec", "eventcomp", "pairlstm", "sgnn")},
+    "short-control": f"graphbert {BLANK} {SHORT} --graph-mode none",
+    **{f"short-{name}": f"graphbert {DATA} {SHORT} {flags}" for name, flags in ENCODERS.items()},
+    **{name: f"graphbert {DATA} {ENCODERS[name]}" for name in ("shared", "lambda-0", "graphbert")},
 }
-# As in the paper, the graph is counted from far more text than the questions come from.
-FEW_QUESTION_MODELS = {f"few-{name}": f"graphbert {FEW} {flags}" for name, flags in ENCODERS.items()}
 ABLATIONS = {
-    f"sgnn{flags.replace(' --', '-').replace(' ', '-')}": f"sgnn {DATA}{flags}"
+    f"short-sgnn{flags.replace(' --', '-').replace(' ', '-')}": f"sgnn {DATA} {SHORT_SGNN}{flags}"
     for flags in (
+        "",
         " --composition average",
         " --composition nonlinear",
         " --similarity euclidean",
@@ -52,14 +55,13 @@ ABLATIONS = {
 }
 ENSEMBLES = {
     "+".join(names): f"ensemble --validation roc-mcnc --members {' '.join(str(FOLDER / name) for name in names)}"
-    for names in (("sgnn", "eventcomp", "pairlstm"), ("graphbert", "sgnn"), ("backbone", "pmi", "bigram"))
+    for names in (("sgnn", "eventcomp", "pairlstm"), ("graphbert", "sgnn"))
 }
-RUNS = {"retrieval-by-event": f"graphbert {DATA} --graph-mode retrieve --node-key event"} | MODELS
-RUNS |= ABLATIONS | FEW_QUESTION_MODELS | ENSEMBLES
+RUNS = MODELS | ABLATIONS | ENSEMBLES
 
 
 def prepare_data() -> None:
-    """Every cut of the validation chains, a few questions, and the control's questions with an empty context."""
+    """Every cut of the validation chains, and the control's questions with an empty context."""
     if (FOLDER / "blank.train.jsonl").exists():
         return
     cuts = {
@@ -68,8 +70,6 @@ def prepare_data() -> None:
     }
     write_rows(cuts["validation"], FOLDER / "cuts.jsonl")
     given = {split: graphbert.load("roc-mcnc", "questions", split=split).to_list() for split in cuts}
-    write_rows(given["train"][:FEW_QUESTIONS], FOLDER / "few.jsonl")
-    graphbert.EventGraph.from_chains(graphbert.load("roc-mcnc", "chains", split="train")).save(FOLDER / "graph")
     blanks = {"cuts": cuts["validation"], "validation": given["validation"], "train": given["train"] + cuts["train"]}
     for name, rows in blanks.items():
         write_rows((row | {"context": ["X"]} for row in rows), FOLDER / f"blank.{name}.jsonl")
@@ -84,10 +84,12 @@ def run(name: str, backbone: str | None) -> None:
     """Train, and keep each validation question's result."""
     from graphbert.cli import main
 
-    if main([*train_command(name, backbone), "--output-dir", str(FOLDER / name), "--disable-tqdm", "true"]):
+    command = [*train_command(name, backbone), "--output-dir", str(FOLDER / name), "--disable-tqdm", "true"]
+    if not (FOLDER / name / "config.json").exists() and main(command):
         sys.exit(1)
-    pipe = load_pipeline(str(FOLDER / name), batch_size=256)
-    files = ("blank.validation.jsonl", "blank.cuts.jsonl") if name == "control" else (None, "cuts.jsonl")
+    bf16 = RUNS[name].startswith("graphbert") and has_fast_bf16()
+    pipe = load_pipeline(str(FOLDER / name), batch_size=256, dtype="bfloat16" if bf16 else "float32")
+    files = ("blank.validation.jsonl", "blank.cuts.jsonl") if name == "short-control" else (None, "cuts.jsonl")
     result = {}
     for part, file in zip(("validation", "cuts"), files, strict=True):
         questions = graphbert.load(FOLDER / file if file else "roc-mcnc", "questions", split="validation")

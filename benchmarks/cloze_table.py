@@ -15,13 +15,13 @@ for name, result in scores.items():
 
 print("\n| Paired difference | Validation | Every cut |\n|---|---|---|")
 for first, second in [
-    ("graphbert", "backbone"),
     ("graphbert", "lambda-0"),
-    ("retrieval", "backbone"),
-    ("backbone+pmi+bigram", "backbone"),
-    ("few-graphbert", "few-backbone"),
-    ("few-graphbert", "few-lambda-0"),
-    ("few-retrieval", "few-backbone"),
+    ("graphbert", "shared"),
+    ("short-graphbert", "short-lambda-0"),
+    ("short-graphbert", "short-backbone"),
+    ("short-shared", "short-shared-lambda-0"),
+    ("short-shared", "short-backbone"),
+    ("short-retrieval", "short-backbone"),
 ]:
     differences = (with_interval(scores[first][part] - scores[second][part]) for part in PARTS)
     print(f"| {first} - {second} | {' | '.join(differences)} |")
