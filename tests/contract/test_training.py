@@ -3,10 +3,11 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
-from transformers import Trainer, TrainerState
+from transformers import DefaultFlowCallback, Trainer, TrainerState
 
 from graphbert import SGNNProcessor
 from tests.contract.families import FAMILIES, TRAINABLE, write_inputs
@@ -73,9 +74,10 @@ def test_killed_while_writing_a_checkpoint_a_run_resumes_to_the_same_model(cli, 
     assert epoch > 1 and epoch % 1
     assert "no model there" in cli("predict", "model", "questions.jsonl", fails=True)
 
-    metrics = json.loads(cli(*train_command(name, "model", *options, RESUME)))
+    with patch.object(DefaultFlowCallback, "on_step_begin", return_value=None) as step:
+        cli(*train_command(name, "model", *options, RESUME))
     assert_same_weights("model", "whole")
-    assert metrics["train_steps_per_second"] * metrics["train_runtime"] == pytest.approx(3, abs=0.5)
+    assert step.call_count == 3
     assert {path.name for path in Path("model").iterdir()} == {path.name for path in Path("whole").iterdir()}
 
 
