@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import subprocess
@@ -22,8 +21,6 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
     expected = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
-    # Without the overlay of old libraries, under which the plugins of newer ones fail to load in setuptools.
-    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, check=True)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=tmp_path, check=True)
     (wheel,) = (tmp_path / "dist").iterdir()
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
