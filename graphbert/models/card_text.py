@@ -50,7 +50,8 @@ def card_text(config: Any) -> CardText:
 
 def _family(config: Any) -> str:
     """The model type, or for a user's subclass that of our class."""
-    return next(kind.model_type for kind in type(config).__mro__ if kind.__module__.startswith("graphbert."))
+    ours: Any = next(kind for kind in type(config).__mro__ if kind.__module__.startswith("graphbert."))
+    return ours.model_type
 
 
 def _name(config: Any) -> str:

@@ -157,5 +157,5 @@ def _scores(metrics: Mapping[str, Any]) -> dict[str, float]:
 def _fingerprint(state: Mapping[str, torch.Tensor]) -> str:
     """Of the values alone, in any order, since the names differ from head to head."""
     tensors = (tensor.detach().cpu().flatten() for tensor in state.values() if not tensor.is_meta)
-    digests = sorted(hashlib.sha256(tensor.contiguous().view(torch.uint8).numpy()).digest() for tensor in tensors)
+    digests = sorted(hashlib.sha256(tensor.contiguous().view(torch.uint8).numpy().data).digest() for tensor in tensors)
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]

@@ -49,9 +49,8 @@ def push_folder(
             old = Path(api.hf_hub_download(repo_id, CARD_FILE, repo_type=repo_type, revision=revision))
         except EntryNotFoundError:
             old = None
-        if not write_card(
-            for_repository(card, repo_id, [tags] if isinstance(tags, str) else tags or ()), card_path, old
-        ):
+        card = for_repository(card, repo_id, [tags] if isinstance(tags, str) else tags or ())
+        if not write_card(card, card_path, old):
             warnings.warn(f"{repo_id} keeps the model card that it has; delete it there for a new one", stacklevel=2)
             ignored.append(CARD_FILE)
 
