@@ -23,7 +23,7 @@ trainer = Trainer(
     model,
     TrainingArguments(
         output_dir,
-        learning_rate=4e-4,
+        learning_rate=3e-4,
         warmup_steps=0.05,
         per_device_train_batch_size=256,
         train_sampling_strategy="sequential",  # the questions come shuffled, with each chain's side by side

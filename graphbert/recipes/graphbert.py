@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 QUESTION_BUDGET = 300_000
 # The separate encoding learns best from large batches, as long as an epoch keeps this many steps.
 LARGEST_BATCH, SMALLEST_BATCH, LEAST_STEPS = 512, 64, 100
-SEPARATE_EPOCHS = 3
+SEPARATE_EPOCHS = 2  # A third learns the chains by heart.
 
 
 @dataclass
@@ -71,7 +71,7 @@ def defaults_for(options: GraphBertOptions) -> dict[str, Any]:
         return {}
     largest = len(_events(data)) // LEAST_STEPS
     batch = min(max(2 ** largest.bit_length() // 2, SMALLEST_BATCH), LARGEST_BATCH)
-    defaults = {"per_device_train_batch_size": batch, "train_sampling_strategy": "sequential", "learning_rate": 4e-4}
+    defaults = {"per_device_train_batch_size": batch, "train_sampling_strategy": "sequential", "learning_rate": 3e-4}
     return defaults | ({"num_train_epochs": SEPARATE_EPOCHS} if largest >= SMALLEST_BATCH else {})
 
 
