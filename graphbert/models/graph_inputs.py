@@ -14,6 +14,7 @@ from datasets_scripts import DataError
 from datasets_scripts.event_graph import EdgeCounts
 
 from ..graph import UNKNOWN, EventGraph
+from .processing import EncodedQuestion
 
 GRAPH_FOLDER = "event_graph"
 # A question's adjacency grows with the square of its events.
@@ -59,11 +60,12 @@ def load_graph(checkpoint: str | os.PathLike[str], **options: Any) -> EventGraph
     return EventGraph.load(checkpoint_folder(checkpoint, f"{GRAPH_FOLDER}/*", **options) / GRAPH_FOLDER)
 
 
-def counted_chains(graph: EventGraph, chains: np.ndarray) -> np.ndarray:
-    """The `[batch, length]` chains of nodes, with those blanked that the graph cannot have counted.
+def counted_chains(graph: EventGraph, questions: Sequence[EncodedQuestion]) -> np.ndarray:
+    """The questions' own chains as `[batch, length]` nodes, with those blanked that the graph cannot have counted.
 
-    Taking away what was never added would mark the answer by its missing edge.
+    Taking away what was never added would mark the answer by its missing edge. An encoded event ends in its node.
     """
+    chains = padded([[event[-1] for event in question.own_chain] for question in questions])
     sources, targets = chains[:, :-1], chains[:, 1:]
     missing = (graph.pair_counts(sources, targets) < 1) & (sources != UNKNOWN) & (targets != UNKNOWN)
     return np.where(missing.any(1, keepdims=True), UNKNOWN, chains)

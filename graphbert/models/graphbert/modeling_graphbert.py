@@ -165,6 +165,7 @@ class GraphBertModel(GraphBertPreTrainedModel):
         joint = self.config.encoding == "joint"
         windows = build_windows(attention_mask, token_type_ids, event_ids, joint)
         counted = None
+        adjacency: torch.Tensor | None
         if edge_weights is not None and node_frequencies is not None:
             counted = counted_adjacency(edge_weights, node_frequencies, windows, joint)
         if self.config.encoding == "separate":

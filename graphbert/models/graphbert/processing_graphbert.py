@@ -124,7 +124,7 @@ class GraphBertProcessor(EventProcessor):
             raise ValueError("the retrieval baseline's processor needs a graph")
         nodes = padded([[event.node for event in self._fitting_context(q) + q.candidates] for q in questions])
         check_graph_size(nodes.shape[1])
-        own = counted_chains(self.graph, padded([[event.node for event in q.own_chain] for q in questions]))
+        own = counted_chains(self.graph, questions)
         return {
             "node_ids": torch.from_numpy(nodes),
             "edge_weights": torch.from_numpy(self.graph.adjacency(nodes, own)),

@@ -17,7 +17,7 @@ from tlnn.versions import FORMAT_VERSION, check_format
 
 from ...graph import UNKNOWN, EventGraph
 from ...graph.nodes import keys_of
-from ..graph_inputs import check_graph_size, checkpoint_folder, counted_chains, load_graph, padded, save_graph
+from ..graph_inputs import check_graph_size, checkpoint_folder, counted_chains, load_graph, save_graph
 from ..processing import EncodedQuestion, EventProcessor
 
 VOCABULARY_FILE = "vocabulary.json"
@@ -78,7 +78,7 @@ class SGNNProcessor(EventProcessor):
         }
         if self.graph is not None:
             check_graph_size(context + candidates)
-            own = counted_chains(self.graph, padded([[event[4] for event in q.own_chain] for q in questions]))
+            own = counted_chains(self.graph, questions)
             inputs["edge_weights"] = torch.from_numpy(self.graph.adjacency(events[..., 4], own))
         return BatchFeature(inputs)
 
