@@ -101,6 +101,10 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
                 distractors = everywhere.among([answer for other, answer in answers if other != number])
                 yield from ((number, self._redrawn(cut, distractors, rng)) for _, cut in run)
 
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if self.fresh and args.dataloader_persistent_workers:
+            raise ValueError("persistent workers would keep the first epoch's questions; leave that option out")
+
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.set_epoch(int(state.epoch))
 

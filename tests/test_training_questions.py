@@ -1,3 +1,4 @@
+import pytest
 from transformers import Trainer, TrainingArguments
 
 from datasets_scripts.cloze import ClozeSettings, generate_questions
@@ -51,6 +52,9 @@ def test_trainer_moves_the_epoch_on(tmp_path):
     args = TrainingArguments(tmp_path, num_train_epochs=3, per_device_train_batch_size=10, use_cpu=True)
     Trainer(model, args, DataCollatorForNextEvent(processor), training, callbacks=[training]).train()
     assert training.epoch == 2
+    args.dataloader_num_workers, args.dataloader_persistent_workers = 1, True
+    with pytest.raises(ValueError, match="first epoch's questions"):
+        Trainer(model, args, DataCollatorForNextEvent(processor), training, callbacks=[training]).train()
 
 
 def test_together_a_chains_questions_stay_side_by_side_and_borrow_other_chains_answers():
