@@ -4,6 +4,7 @@ Each public module here is a command: a docstring, `add_arguments(parser)` and `
 its own defines `main(argv)` instead.
 """
 
+import gc
 import importlib
 import io
 import os
@@ -47,6 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"graphbert: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1
     return 0
+
+
+def program() -> int:
+    """`main` for a process of its own."""
+    gc.freeze()  # Or every full collection, and the exit, walks through all that torch and transformers imported.
+    return main()
 
 
 def _dispatch(arguments: list[str]) -> None:
