@@ -38,6 +38,8 @@ def load(
         format: The layout's name, where it should not be told from the fields.
         config: Options of the kind's builder.
     """
+    if _local_path(str(data)) is None:  # A downloaded corpus is UTF-8, whatever the user's own files are.
+        encoding = "utf-8"
     found_kind, files = find_files(data, kind, split=split, format=format, encoding=encoding)
     return builders()[found_kind].from_files(files, format=format, encoding=encoding, **config)
 
@@ -95,8 +97,7 @@ def builders() -> dict[str, type[RowBuilder]]:
 
 def resolve_files(data: str, split: str | None) -> list[Path]:
     """The files of a path or of a known corpus, whatever they hold."""
-    places = [data, os.path.join(os.environ.get("GRAPHBERT_DATA", ""), data)]
-    if found := next(filter(os.path.exists, places), None):
+    if found := _local_path(data):
         if os.path.isdir(found):
             return _folder_files(Path(found), split)
         if not os.path.isfile(found):
@@ -106,6 +107,10 @@ def resolve_files(data: str, split: str | None) -> list[Path]:
         if data in builder.corpora:
             return builder.corpora[data](datasets.DownloadManager(dataset_name=data), split)
     raise DataError(f"{data:.500}: no such file, folder or known corpus; check the path")
+
+
+def _local_path(data: str) -> str | None:
+    return next(filter(os.path.exists, [data, os.path.join(os.environ.get("GRAPHBERT_DATA", ""), data)]), None)
 
 
 def _folder_files(folder: Path, split: str | None) -> list[Path]:

@@ -176,7 +176,7 @@ def test_corpora_load_by_name(served, monkeypatch):
             archive.writestr(f"CEC-Corpus-0/CEC/火灾/{name}", CEC)
     monkeypatch.setattr(event_detection, "FEWFC_URL", url)
     monkeypatch.setattr(event_detection, "CEC_URL", f"{url}/cec.zip")
-    assert read("fewfc", split="train") == [(TEXT, TRIGGERS)] * 2
+    assert read("fewfc", split="train") == read("fewfc", split="train", encoding="gbk") == [(TEXT, TRIGGERS)] * 2
     with pytest.raises(DataError, match="splits train, test"):
         load("fewfc", split="validation")
     ids = [name for split in ("train", "validation", "test") for name in load("cec", split=split)["id"]]
