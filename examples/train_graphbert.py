@@ -17,7 +17,7 @@ validation = graphbert.load(validation_file, "questions")
 
 model = graphbert.GraphBertForMultipleChoice.from_backbone(backbone, encoding="separate", dropout=0.0)
 processor = graphbert.GraphBertProcessor.from_backbone(backbone, model.config, graphbert.EventGraph.from_chains(chains))
-questions = graphbert.TrainingQuestions(processor, chains=chains, together=True)
+questions = graphbert.TrainingQuestions(processor, chains=chains, batch_size=256)
 
 trainer = Trainer(
     model,

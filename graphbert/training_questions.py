@@ -18,8 +18,9 @@ from datasets_scripts.mcnc import labels_of
 
 from .models.processing import EncodedQuestion, EventProcessor
 
-# With `together`: how many questions lend each other distractors, and how many of one chain stay side by side.
-NEIGHBOURHOOD, LONGEST_RUN = 128, 16
+# With `batch_size`: the most questions that lend each other distractors, the most of one chain that stay side by side,
+# and the fewest such runs in a batch.
+NEIGHBOURHOOD, LONGEST_RUN, FEWEST_RUNS = 128, 16, 16
 
 
 class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
@@ -32,8 +33,9 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         chains: The chains that the processor's graph was counted from. Each question is matched with its own, whose
             counts the processor then leaves out.
         fresh: False keeps to the given questions, unchanged.
-        together: For GraphBERT's separate encoding, with `train_sampling_strategy="sequential"`. The questions come
-            shuffled by chain, and their distractors are their neighbours' answers, so a batch has few distinct events.
+        batch_size: A step's whole batch, for GraphBERT's separate encoding with `train_sampling_strategy="sequential"`.
+            The questions then come shuffled by chain, with their neighbours' answers for distractors, so that a batch
+            has few distinct events. The Tutor sets each against the rest of its batch.
     """
 
     def __init__(
@@ -43,7 +45,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         chains: Dataset | None = None,
         fresh: bool = True,
         settings: ClozeSettings | None = None,
-        together: bool = False,
+        batch_size: int = 0,
     ) -> None:
         columns = [] if questions is None else [(questions, "context"), (questions, "candidates")]
         self.events, lists = index_events(columns + ([] if chains is None else [(chains, "events")]))
@@ -54,7 +56,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         namesakes = [] if questions is None else [by_id.get(name) for name in questions["id"][:]]
         self.given_chains = _own_chains(self.given, namesakes, self.chains, self.identities)
         self.encoded = processor.encode_events(self.events)
-        self.fresh, self.settings, self.together = fresh, settings or ClozeSettings(cut="all"), together
+        self.fresh, self.settings, self.batch_size = fresh, settings or ClozeSettings(cut="all"), batch_size
         self.in_a_chain = {self.identities[event] for chain in self.chains for event in chain}
         self.epoch = -1
         self.set_epoch(0)
@@ -67,15 +69,15 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         self.epoch, seed = epoch, self.settings.seed * 1_000_003 + epoch
         rng = random.Random(seed)
         self.cuts = list(zip(self.given_chains, self.given, strict=True))
-        if self.fresh and epoch and not self.together:
+        if self.fresh and epoch and not self.batch_size:
             distractors = Distractors(self.events, self.identities, [cut.answer for cut in self.given])
             self.cuts = [(number, self._redrawn(cut, distractors, rng)) for number, cut in self.cuts]
         if self.fresh or not self.given:
             settings = replace(self.settings, seed=seed) if self.fresh else self.settings
             self.cuts += cut_questions(self.events, self.chains, self.identities, settings)
-        if self.together:
+        if self.batch_size:
             self.cuts = self._shuffled_by_chain(rng)
-        if self.together and self.fresh:
+        if self.batch_size and self.fresh:
             self.cuts = list(self._with_neighbours_answers(rng))
 
     def _redrawn(self, cut: Cut, distractors: Distractors, rng: random.Random) -> Cut:
@@ -88,14 +90,16 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
 
     def _shuffled_by_chain(self, rng: random.Random) -> list[tuple[int, Cut]]:
         chains = [list(cuts) for _, cuts in groupby(sorted(self.cuts, key=itemgetter(0)), itemgetter(0))]
-        runs = [cuts[start : start + LONGEST_RUN] for cuts in chains for start in range(0, len(cuts), LONGEST_RUN)]
+        length = min(max(self.batch_size // FEWEST_RUNS, 1), LONGEST_RUN)
+        runs = [cuts[start : start + length] for cuts in chains for start in range(0, len(cuts), length)]
         rng.shuffle(runs)
         return [cut for run in runs for cut in run]
 
     def _with_neighbours_answers(self, rng: random.Random) -> Iterator[tuple[int, Cut]]:
         everywhere = Distractors(self.events, self.identities, [cut.answer for _, cut in self.cuts])
-        for start in range(0, len(self.cuts), NEIGHBOURHOOD):
-            neighbours = self.cuts[start : start + NEIGHBOURHOOD]
+        size = min(max(self.batch_size, FEWEST_RUNS), NEIGHBOURHOOD)
+        for start in range(0, len(self.cuts), size):
+            neighbours = self.cuts[start : start + size]
             answers = [(number, cut.answer) for number, cut in neighbours]
             for number, run in groupby(neighbours, itemgetter(0)):
                 distractors = everywhere.among([answer for other, answer in answers if other != number])
@@ -115,7 +119,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         number, (context, candidates, label) = self.cuts[index]
         encoded = self.encoded.__getitem__
         chain = [*map(encoded, self.chains[number])] if number >= 0 else []
-        chain_id = number if self.together else None
+        chain_id = number if self.batch_size else None
         return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, chain, chain_id)
 
 

@@ -57,11 +57,11 @@ def test_trainer_moves_the_epoch_on(tmp_path):
         Trainer(model, args, DataCollatorForNextEvent(processor), training, callbacks=[training]).train()
 
 
-def test_together_a_chains_questions_stay_side_by_side_and_borrow_other_chains_answers():
+def test_by_batch_a_chains_questions_stay_side_by_side_and_borrow_other_chains_answers():
     processor = tiny.graphbert()[1]
     processor.encode_events = lambda events: [event["predicate"] for event in events]
     rows = [{"id": str(n), "events": [tiny.event(f"{n}.{step}") for step in range(5)]} for n in range(96)]
-    training = TrainingQuestions(processor, chains=tiny.chain_dataset(rows), together=True)
+    training = TrainingQuestions(processor, chains=tiny.chain_dataset(rows), batch_size=256)
     orders = []
     for epoch in range(2):
         training.set_epoch(epoch)
@@ -76,8 +76,14 @@ def test_together_a_chains_questions_stay_side_by_side_and_borrow_other_chains_a
     assert orders[0] != orders[1]
 
 
-def test_together_a_single_chain_lends_itself_distractors():
+def test_by_batch_a_single_chain_lends_itself_distractors():
     training = TrainingQuestions(
-        tiny.graphbert()[1], chains=CHAINS.select([1]), settings=ClozeSettings(2), together=True
+        tiny.graphbert()[1], chains=CHAINS.select([1]), settings=ClozeSettings(2), batch_size=8
     )
     assert training[0].candidates[0] != training[0].candidates[1]
+
+
+def test_a_small_batch_still_mixes_long_chains():
+    rows = [{"id": str(n), "events": [tiny.event(f"{n}.{step}") for step in range(33)]} for n in range(20)]
+    training = TrainingQuestions(tiny.graphbert()[1], chains=tiny.chain_dataset(rows), batch_size=16)
+    assert len({training[index].chain_id for index in range(16)}) >= 8

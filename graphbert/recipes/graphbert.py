@@ -127,22 +127,21 @@ def _only_sentences(data: TrainingData) -> bool:
     return pc.struct_field(events := _events(data), "predicate").null_count == len(events)
 
 
-def _whole_batches(args: "TrainingArguments") -> None:
-    """The Tutor sets a question against its whole batch, so checkpointing saves the memory that accumulation would."""
+def _whole_batch(args: "TrainingArguments") -> int:
+    """A step's questions. The Tutor needs them at once, so checkpointing saves the memory that accumulation would."""
     if args.gradient_accumulation_steps > 1:
         args.per_device_train_batch_size *= args.gradient_accumulation_steps
         args.gradient_accumulation_steps = 1
         args.activation_checkpointing = args.gradient_checkpointing = True  # its new name and its old one
+    return args.train_batch_size * args.world_size
 
 
 def train(options: GraphBertOptions, args: "TrainingArguments") -> Trained:
     set_seed(args.seed)
     data = load_training_data(options)
     model, processor = build(options, data, args.seed)
-    together = model.config.encoding == "separate" and options.fresh_questions
-    if together:
-        _whole_batches(args)
-    trainer = build_trainer(model, processor, data, options, args, QUESTION_BUDGET, together)
+    batch_size = _whole_batch(args) if model.config.encoding == "separate" and options.fresh_questions else 0
+    trainer = build_trainer(model, processor, data, options, args, QUESTION_BUDGET, batch_size)
     trainer.add_callback(MemoryReuse)
     return fit(trainer)
 

@@ -104,13 +104,16 @@ def build_trainer(
     options: NextEventOptions,
     args: "TrainingArguments",
     budget: int,
-    together: bool = False,
+    batch_size: int = 0,
 ) -> "Trainer":
-    """Unless the user set the epochs, training sees about `budget` questions, in 1 to `MOST_EPOCHS` epochs."""
+    """Unless the user set the epochs, training sees about `budget` questions, in 1 to `MOST_EPOCHS` epochs.
+
+    `batch_size` is `TrainingQuestions`'.
+    """
     from transformers import Trainer
 
     settings = ClozeSettings(options.num_candidates, options.min_context, cut="all", seed=args.seed)
-    questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings, together)
+    questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings, batch_size)
     if args.num_train_epochs == BY_BUDGET:
         args.num_train_epochs = min(max(1.0, round(budget / len(questions), 1)), MOST_EPOCHS)
     validation = None if data.validation is None else processor.encode_questions(data.validation.to_list())
