@@ -44,7 +44,7 @@ def vocabulary_form(unit: str) -> str:
 def unit_offsets(text: str, unit: str) -> np.ndarray:
     """`[units, 2]`, each unit's start and end in `text`. Whitespace belongs to none."""
     if unit == "character" and not _SPACE.search(text):
-        return np.arange(len(text))[:, None] + np.array([0, 1])
+        return (np.arange(1, 2 * len(text) + 1) >> 1).reshape(-1, 2)  # 0 1, 1 2, 2 3 ...
     if unit == "segment":
         import rjieba  # it loads its dictionary
 

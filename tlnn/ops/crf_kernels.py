@@ -4,6 +4,7 @@ Rows are positions, one sentence after another, and `bounds` says where each sen
 first and last position already hold the start and stop scores.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -11,7 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .threads import both
+
 _kernel: Any = numba.njit(cache=True, nogil=True, _nrt=False, error_model="numpy", fastmath={"contract", "reassoc"})
+
+
+def _in_halves(job: Callable[[np.ndarray], None], bounds: np.ndarray, tags: int) -> None:
+    """Runs `job` on the bounds of each half of the sentences."""
+    middle = len(bounds) // 2
+    halves = bounds[: middle + 1], bounds[middle:]
+    both(lambda index: job(halves[index]), bounds[-1] * tags**2 // 4000)  # about as slow as so many units of a lattice
 
 
 @_kernel
@@ -39,7 +49,8 @@ def _sweep(factors: Any, transitions: Any, bounds: Any, forwards: bool, sums: An
 def sweep(factors: Tensor, transitions: Tensor, bounds: np.ndarray, forwards: bool) -> tuple[Tensor, Tensor]:
     """The rescaled weight of all paths that arrive at each tag, before its own factor; and each position's scale."""
     sums, scale = torch.ones_like(factors), factors.new_empty(len(factors))
-    _sweep(factors.numpy(), transitions.contiguous().numpy(), bounds, forwards, sums.numpy(), scale.numpy())
+    given, filled = (factors.numpy(), transitions.contiguous().numpy()), (sums.numpy(), scale.numpy())
+    _in_halves(lambda half: _sweep(*given, half, forwards, *filled), bounds, len(transitions))
     return sums, scale
 
 
@@ -68,7 +79,8 @@ def _viterbi(scores: Any, transitions: Any, bounds: Any, best: Any, path: Any) -
 
 
 def viterbi(scores: Tensor, transitions: Tensor, bounds: np.ndarray) -> Tensor:
-    """The best path's tag at each position."""
-    path = torch.zeros(len(scores), dtype=torch.long)
-    _viterbi(scores.clone().numpy(), transitions.numpy(), bounds, np.empty(len(transitions)), path.numpy())
-    return path
+    """The best path's tag at each position. Overwrites `scores`."""
+    path, tags = np.zeros(len(scores), dtype=np.int64), len(transitions)
+    given = scores.numpy(), transitions.numpy()
+    _in_halves(lambda half: _viterbi(*given, half, np.empty(tags), path), bounds, tags)
+    return torch.from_numpy(path)

@@ -1,8 +1,7 @@
 """The compiled recurrence as a differentiable torch function, for the CPU."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,10 +12,9 @@ from . import lattice_kernels as kernels
 from .products import add_transposed_product, product
 from .schedule import Schedule
 from .simd import LANES
+from .threads import both
 
-Result = TypeVar("Result")
 WEIGHTS = 7  # of a direction, in the order of `LatticeWeights`
-THREADS_PAY_FROM = 256  # units
 
 
 def _empty(rows: int, width: int) -> np.ndarray:
@@ -107,15 +105,6 @@ class _Direction:
         return gradients
 
 
-def _both(job: Callable[[int], Result], units: int) -> tuple[Result, Result]:
-    """Runs the two directions, side by side where there is a second core and enough work."""
-    if torch.get_num_threads() == 1 or units < THREADS_PAY_FROM:
-        return job(0), job(1)
-    with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(job, 1)
-        return job(0), second.result()
-
-
 class _Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plans: Sequence[Schedule], sharpness: float, keep: bool, *tensors: Tensor) -> Tensor:
@@ -130,7 +119,7 @@ class _Recurrence(torch.autograd.Function):
             direction.forward(output, index * size)
             return direction
 
-        ctx.directions = _both(run, len(units))
+        ctx.directions = both(run, len(units))
         if keep:
             ctx.save_for_backward(*tensors)
         return torch.from_numpy(output.reshape(len(units), 2, size))
@@ -140,7 +129,7 @@ class _Recurrence(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         units = ctx.saved_tensors[0]  # raises if a weight has changed since the forward pass
         learning, given = any(ctx.needs_input_grad[-2 * WEIGHTS :]), gradient.numpy()
-        first, second = _both(lambda index: ctx.directions[index].backward(given[:, index], learning), len(units))
+        first, second = both(lambda index: ctx.directions[index].backward(given[:, index], learning), len(units))
         vectors = [torch.from_numpy(first[index] + second[index]) for index in range(2)]
         weights = map(torch.from_numpy, first[2:] + second[2:]) if learning else [None] * (2 * WEIGHTS)
         return None, None, None, *vectors, *weights

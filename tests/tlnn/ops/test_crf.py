@@ -39,6 +39,12 @@ def enumerate_paths(crf, emissions):
             yield offset, paths, scores.log_softmax(0)
 
 
+@pytest.fixture(autouse=True)
+def on_two_threads(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr("tlnn.ops.threads.UNITS_FOR_A_THREAD", 0)
+
+
 def make(fused, device, seed, scale=1.0):
     torch.manual_seed(seed)
     crf = CRF(*legal_transitions(TYPES)).double()

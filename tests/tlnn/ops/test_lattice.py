@@ -125,9 +125,22 @@ def wide_batch():
     return [polysemous, (1, {}), *(random_sentence(rng, length, 0.3) for length in rng.integers(10, 20, size=20))]
 
 
-def test_a_wide_batch_on_two_threads_matches_the_oracle(monkeypatch):
+@pytest.mark.parametrize("size", [80, 90])  # whole tiles of the products, and some columns over
+def test_a_wide_batch_on_two_threads_matches_the_oracle(monkeypatch, size):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    check(wide_batch(), 80, 1.0, fused=True)
+    check(wide_batch(), size, 1.0, fused=True)
+
+
+def test_the_vectors_gradients_are_the_same_without_the_weights():
+    torch.manual_seed(0)
+    vectors = [torch.randn(3, UNIT, requires_grad=True), torch.randn(SENSES, SENSE, requires_grad=True)]
+    shapes = [(UNIT, 10), 10, (SENSE, 6), 6, (2, 12), (2, 2), (2, 2)]
+    weights, gradients = LatticeWeights(*map(torch.randn, shapes)), []
+    for learning in False, True:
+        weights.merge.requires_grad_(learning)
+        output = lattice_lstm(*vectors, np.array([3]), np.array([(0, 1, 2), (2, 2, 0)]), [weights] * 2)
+        gradients.append(torch.autograd.grad(output.sum(), vectors))
+    torch.testing.assert_close(*gradients)
 
 
 @pytest.mark.parametrize("edge", [(-1, 0, 0), (1, 0, 0), (1, 2, 0), (3, 3, 0), (0, 0, SENSES)])
