@@ -124,6 +124,13 @@ def test_bf16_loss_of_500_characters_is_near_the_exact_one(build, weights, devic
     assert all(weight.grad.isfinite().all() for weight in model.parameters())
 
 
+def test_bf16_decodes_a_batch_in_which_a_chain_finds_nothing(checkpoint):
+    model = TLNNForTokenClassification.from_pretrained(checkpoint, min_score=0.4)
+    inputs = AutoTokenizer.from_pretrained(checkpoint)("工厂起火", return_tensors="pt")
+    with torch.autocast("cpu", torch.bfloat16):
+        assert sorted((model(**inputs).tags[0] > 0).sum(0).tolist()) == [0, 2]
+
+
 @pytest.mark.cuda
 @pytest.mark.parametrize("kind", KINDS)
 def test_cuda_agrees_with_the_cpu(build, kind):

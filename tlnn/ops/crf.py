@@ -124,7 +124,7 @@ class CRF(nn.Module):
     def span_probabilities(self, emissions: Tensor, lengths: np.ndarray, tags: Tensor, spans: np.ndarray) -> Tensor:
         """For each `(start, end)` of `spans`, the probability that those positions carry `tags[start:end]`."""
         if not len(spans):
-            return emissions.new_zeros(0)
+            return torch.zeros(0, device=emissions.device)
         # Only the sentences that hold a span are summed over.
         bounds = bounds_of(lengths)
         holding = np.unique(np.searchsorted(bounds, spans[:, 0], "right") - 1)

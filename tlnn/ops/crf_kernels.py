@@ -14,6 +14,7 @@ from torch import Tensor
 
 from .threads import both
 
+TAG_PAIRS_IN_A_UNIT = 4000  # about as many take as long as one unit of a lattice
 _kernel: Any = numba.njit(cache=True, nogil=True, _nrt=False, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
@@ -21,7 +22,7 @@ def _in_halves(job: Callable[[np.ndarray], None], bounds: np.ndarray, tags: int)
     """Runs `job` on the bounds of each half of the sentences."""
     middle = len(bounds) // 2
     halves = bounds[: middle + 1], bounds[middle:]
-    both(lambda index: job(halves[index]), bounds[-1] * tags**2 // 4000)  # about as slow as so many units of a lattice
+    both(lambda index: job(halves[index]), bounds[-1] * tags**2 // TAG_PAIRS_IN_A_UNIT)
 
 
 @_kernel
