@@ -200,6 +200,8 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
                     f"asked for {layers} layers of {backbone}; use 1 to {encoder.config.num_hidden_layers}"
                 )
             encoder.config.num_hidden_layers = layers
+            if kinds := getattr(encoder.config, "layer_types", None):
+                encoder.config.layer_types = kinds[:layers]
         config.encoder_config, config.feature_encoder = encoder.config, "backbone"
         model = cls(config)
         target = model.get_submodule("tlnn.embeddings.feature.encoder")

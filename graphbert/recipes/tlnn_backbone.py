@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import torch
 from torch import nn
 from transformers import AutoConfig
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from transformers import TrainingArguments
 
 PROJECTED_SIZE = 128
+OUTSIDE_BIAS = 4.0
 
 
 @dataclass
@@ -27,8 +29,14 @@ class BackboneOptions(TrainOptions):
 
 def backbone_defaults(options: Any) -> dict[str, Any]:
     """The encoder takes nearly all of the time, so it runs in bf16, on batches with little padding."""
-    settings = {"bf16": has_fast_bf16(), "train_sampling_strategy": "group_by_length", "warmup_steps": 0.1}
-    return settings if options.backbone else {}
+    if not options.backbone:
+        return {}
+    return {
+        "bf16": has_fast_bf16(),
+        "train_sampling_strategy": "group_by_length",
+        "per_device_eval_batch_size": 16,
+        "warmup_steps": 0.1,
+    }
 
 
 def with_backbone(
@@ -40,6 +48,10 @@ def with_backbone(
         kept = -(-2 * AutoConfig.from_pretrained(options.backbone).num_hidden_layers // 3)
     config.backbone_size = PROJECTED_SIZE
     model = TLNNForTokenClassification.from_backbone(options.backbone, config, kept)
+    # Most units are O. Starting so spares the encoder the large gradients of learning that.
+    with torch.no_grad():
+        for bias in model.classifier.bias.split(model.tag_counts):
+            bias[0] = OUTSIDE_BIAS
     encoder = _encoder(model)
     _freeze(encoder, kept // 2 if options.frozen_layers is None else options.frozen_layers)
     for name, module in encoder.named_modules():

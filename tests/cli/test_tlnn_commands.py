@@ -4,7 +4,8 @@ import runpy
 from pathlib import Path
 
 import pytest
-from transformers import AutoConfig, AutoTokenizer
+import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig, BertModel, BertTokenizer
 
 from graphbert.cli import main
 from graphbert.recipes.tlnn import VARIANTS
@@ -90,6 +91,31 @@ def test_vectors_come_from_a_file_or_from_raw_text(cli, folder, tmp_path):
         cli(*training(folder, tmp_path / option), flag, tmp_path / f"{option}.txt", *QUICK)
         assert AutoConfig.from_pretrained(tmp_path / option).vector_size == size
         assert set(AutoTokenizer.from_pretrained(tmp_path / option).vocabularies["vectors"]) == {"[PAD]", *names}
+
+
+@pytest.fixture(scope="module")
+def backbone(folder):
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"工厂昨夜起火"]
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1, "num_hidden_layers": 6}
+    BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder / "bert")
+    BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder / "bert")
+    return folder / "bert"
+
+
+@pytest.mark.parametrize(
+    ("flags", "learning"),
+    [([], [False] * 3 + [True] * 2), (["--backbone-layers", "6", "--frozen-layers", "0"], [True] * 7)],
+)
+def test_a_backbone_keeps_its_lower_layers_and_freezes_the_lowest(cli, folder, backbone, tmp_path, flags, learning):
+    cli(*training(folder, tmp_path), "--backbone", backbone, *flags, *QUICK)
+    encoders = AutoModel.from_pretrained(tmp_path).embeddings.feature.encoder, AutoModel.from_pretrained(backbone)
+    after, before = ([next(part.parameters()) for part in (one.embeddings, *one.encoder.layer)] for one in encoders)
+    assert [not torch.equal(*pair) for pair in zip(after, before, strict=False)] == learning
+
+
+@pytest.mark.parametrize(("flag", "advice"), [("--backbone-layers", "use 1 to 6"), ("--frozen-layers", "use 0 to 4")])
+def test_more_layers_than_the_backbone_has_are_refused(cli, folder, backbone, tmp_path, flag, advice):
+    assert advice in cli(*training(folder, tmp_path), "--backbone", backbone, flag, "7", fails=True)
 
 
 def test_english_is_tagged_by_words_with_no_download(cli, tmp_path):
