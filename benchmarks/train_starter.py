@@ -5,6 +5,7 @@ GRAPHBERT_DATA=... python benchmarks/train_starter.py graphbert/starter
 
 import argparse
 import json
+import random
 import re
 import tempfile
 from collections import Counter, defaultdict
@@ -12,85 +13,74 @@ from pathlib import Path
 
 import pyarrow as pa
 from datasets import Dataset, concatenate_datasets
-from peft import LoraConfig, get_peft_model
+from peft import get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import Trainer, TrainingArguments, set_seed
 
 import graphbert
-from datasets_scripts.cloze import ClozeSettings, generate_questions
-from datasets_scripts.events import CHAIN_FEATURES, QUESTION_FEATURES
+from datasets_scripts.events import CHAIN_FEATURES
 from graphbert.recipes.fitting import hardware_defaults
+from graphbert.recipes.memory import MemoryReuse
 from graphbert.starter import BACKBONE, SETTINGS_FILE
 
-LEAD = "\ue000"
-SAVED_SETTINGS = ("format_version", "encoding", "aggregator_layer", "merger_layer", "inferer_residual", "merger_norm")
+BATCH_SIZE = 384
+SAVED_SETTINGS = ("format_version", "encoding", "inferer_residual")
+NOT_NAMES = ("My", "We", "One", "Last", "Today", "Yesterday", "There")
 
 
-def story_questions(stories: Dataset) -> Dataset:
-    """Questions whose distractors have the story's own lead character, so that a name never gives the answer away."""
+def with_shuffled_names(stories: Dataset) -> Dataset:
+    """Each mention of a story's lead character gets another's name, so that a name never gives the answer away."""
     sentences = [[event["text"] for event in events] for events in stories["events"]]
     words = Counter(word for story in sentences for sentence in story for word in re.findall(r"\w+", sentence))
-    groups, leads = defaultdict(list), []
-    for index, story in enumerate(sentences):
-        names = [word for word in re.findall(r"\b[A-Z][a-z]+", story[0]) if words[word.lower()] < words[word] / 2]
-        names = [name for name in names if name not in ("My", "We", "One", "Last", "Today", "Yesterday", "There")]
-        leads.append(names[0] if names else "")
+    leads, names_by_pronoun = [], defaultdict(list)
+    for story in sentences:
+        capitalised = re.findall(r"\b[A-Z][a-z]+", story[0])
+        names = [word for word in capitalised if words[word.lower()] < words[word] / 2 and word not in NOT_NAMES]
         pronouns = Counter(re.findall(r"\b(he|she|i|we|they)\b", " ".join(story).lower()))
-        events = [{"text": re.sub(rf"\b{names[0]}\b", LEAD, text) if names else text} for text in story]
-        groups[bool(names), max(pronouns, key=pronouns.__getitem__, default="")].append(
-            {"id": str(index), "events": events}
-        )
+        others = names_by_pronoun[max(pronouns, key=pronouns.__getitem__, default="")]
+        others += names[:1]
+        leads.append((names[0], others) if names else None)
 
-    questions = []
-    for rows in groups.values():
-        chains = Dataset(pa.Table.from_pylist(rows, schema=CHAIN_FEATURES.arrow_schema), fingerprint="group")
-        for question in generate_questions(chains, ClozeSettings(num_candidates=4, cut="all")):
-            lead = leads[int(question["id"].split("-")[0])]
-            for field in ("context", "candidates"):
-                question[field] = [{"text": event["text"].replace(LEAD, lead)} for event in question[field]]
-            questions.append(question)
-    return Dataset(pa.Table.from_pylist(questions, schema=QUESTION_FEATURES.arrow_schema), fingerprint="stories")
+    rows = []
+    for index, (story, lead) in enumerate(zip(sentences, leads, strict=True)):
+        if lead:
+            story = [re.sub(rf"\b{lead[0]}\b", random.choice(lead[1]), text) for text in story]
+        rows.append({"id": f"story-{index}", "events": [{"text": text} for text in story]})
+    return Dataset(pa.Table.from_pylist(rows, schema=CHAIN_FEATURES.arrow_schema), fingerprint="stories")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--chain-rounds", type=int, default=2, help="copies of the chains in the mix")
-    parser.add_argument("--max-steps", type=int, default=2600, help="-1 for every question")
-    parser.add_argument("--batch-size", type=int, default=48)
-    parser.add_argument("--learning-rate", type=float, default=8e-4)
+    parser.add_argument("--stories", type=int, default=20_000, help="how many of rocstories are in the mix")
+    parser.add_argument("--epochs", type=float, default=1)
+    parser.add_argument("--learning-rate", type=float, default=1.5e-3)
     options = parser.parse_args()
 
     set_seed(0)
     chains = graphbert.load("roc-mcnc", "chains", split="train")
-    base = graphbert.GraphBertForMultipleChoice.from_backbone(BACKBONE, dropout=0.0)
+    base = graphbert.GraphBertForMultipleChoice.from_backbone(BACKBONE, dropout=0.0, encoding="separate")
     processor = graphbert.GraphBertProcessor.from_backbone(
         BACKBONE, base.config, graphbert.EventGraph.from_chains(chains)
     )
-    adapters = LoraConfig(
-        r=64,
-        lora_alpha=64,
-        target_modules=r".*\.encoder\..*\.(query|key|value|dense)",
-        modules_to_save=["aggregator", "inferer", "merger", "classifier", "token_type_embeddings"],
-    )
+    adapters = graphbert.lora_config(base, r=64, lora_alpha=64)
     model = get_peft_model(base, adapters)
+    stories = with_shuffled_names(graphbert.load("rocstories", "chains", split="train").select(range(options.stories)))
     questions = graphbert.TrainingQuestions(
-        processor,
-        story_questions(graphbert.load("rocstories", "chains", split="train")),
-        concatenate_datasets([chains] * options.chain_rounds),
+        processor, chains=concatenate_datasets([chains, stories]), batch_size=BATCH_SIZE
     )
 
     with tempfile.TemporaryDirectory() as scratch:
         settings = hardware_defaults() | {"save_strategy": "no", "load_best_model_at_end": False}
         args = TrainingArguments(
             scratch,
-            num_train_epochs=1,
-            max_steps=options.max_steps,
+            num_train_epochs=options.epochs,
+            train_sampling_strategy="sequential",
             logging_steps=0.05,
             learning_rate=options.learning_rate,
             warmup_steps=0.05,
-            per_device_train_batch_size=options.batch_size,
-            per_device_eval_batch_size=options.batch_size,
+            per_device_train_batch_size=BATCH_SIZE,
+            per_device_eval_batch_size=256,
             label_names=["labels"],
             **settings,
         )
@@ -101,6 +91,7 @@ def main() -> None:
             train_dataset=questions,
             eval_dataset=graphbert.load("roc-mcnc", "questions", split="validation"),
             compute_metrics=graphbert.compute_cloze_metrics,
+            callbacks=[questions, MemoryReuse()],
         ).train()
         model.save_pretrained(scratch, save_embedding_layers=False)
         weights = load_file(Path(scratch, "adapter_model.safetensors"))

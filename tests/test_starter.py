@@ -41,4 +41,4 @@ def test_it_is_small():
 
 
 def test_its_accuracy_on_roc_mcnc(cli, corpora):
-    assert json.loads(cli("evaluate", "starter", corpora / "roc-mcnc"))["accuracy"] >= 0.62
+    assert json.loads(cli("evaluate", "starter", corpora / "roc-mcnc"))["accuracy"] >= 0.65
