@@ -84,7 +84,7 @@ def test_the_context_is_computed_once_however_many_candidates_there_are():
 
 
 @ENCODINGS
-def test_predictions_faster_products_give_the_same_logits(encoding):
+def test_the_faster_products_of_prediction_give_the_same_logits(encoding):
     model, processor = tiny.graphbert(encoding=encoding)
     inputs = processor(tiny.random_questions([(3, 4), (9, 50)]))
     expected = model(**inputs).logits
