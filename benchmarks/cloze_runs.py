@@ -27,7 +27,6 @@ SHORT = f"--num-train-epochs 0.08 {LAST}"  # 24,000 questions
 ENCODERS = {
     "backbone": "--graph-mode none",
     "retrieval": "--graph-mode retrieve --node-key event",
-    "shared-lambda-0": "--shared --graph-loss-weight 0",
     "shared": "--shared",
     "lambda-0": "--graph-loss-weight 0",
     "graphbert": "",
@@ -55,7 +54,7 @@ ABLATIONS = {
 }
 ENSEMBLES = {
     "+".join(names): f"ensemble --validation roc-mcnc --members {' '.join(str(FOLDER / name) for name in names)}"
-    for names in (("sgnn", "eventcomp", "pairlstm"), ("graphbert", "sgnn"))
+    for names in [("sgnn", "eventcomp", "pairlstm")]
 }
 RUNS = MODELS | ABLATIONS | ENSEMBLES
 

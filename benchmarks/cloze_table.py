@@ -19,7 +19,6 @@ for first, second in [
     ("graphbert", "shared"),
     ("short-graphbert", "short-lambda-0"),
     ("short-graphbert", "short-backbone"),
-    ("short-shared", "short-shared-lambda-0"),
     ("short-shared", "short-backbone"),
     ("short-retrieval", "short-backbone"),
 ]:
