@@ -7,6 +7,7 @@ from typing import Any
 from transformers import TrainerCallback
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
+USUAL_TRIM_THRESHOLD, USUAL_MMAP_MAX = 2**26, 2**16  # what glibc itself arrives at with large tensors
 STEPS_BETWEEN_TRIMS = 8
 
 
@@ -27,4 +28,10 @@ class MemoryReuse(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if self.libc and state.global_step % STEPS_BETWEEN_TRIMS == 0:
+            self.libc.malloc_trim(0)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if self.libc:
+            self.libc.mallopt(M_MMAP_MAX, USUAL_MMAP_MAX)
+            self.libc.mallopt(M_TRIM_THRESHOLD, USUAL_TRIM_THRESHOLD)
             self.libc.malloc_trim(0)
