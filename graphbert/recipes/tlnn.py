@@ -150,8 +150,8 @@ def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[
 
 
 def default_epochs(rows: int, has_backbone: bool) -> int:
-    """Ten, or three with a pretrained encoder; more for a corpus so small that those would be too few updates."""
-    return min(max(8000 // rows, 3), 30) if has_backbone else min(max(6000 // rows, 10), 60)
+    """Ten, or more for a corpus so small that ten would be too few updates. A pretrained encoder takes half."""
+    return min(max(6000 // rows, 10), 60) // (2 if has_backbone else 1)
 
 
 def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
