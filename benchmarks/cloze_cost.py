@@ -20,13 +20,13 @@ from graphbert.cli import main
 from graphbert.tasks import load_pipeline
 
 options = parse_options(__doc__)
-names = [name for name in MODELS if not name.endswith(("control", "lambda-0"))]
+names = [name for name in MODELS if not name.endswith(("control", "lambda-0", "by-event"))]
 full_runs = results(names, options.jobs, options.backbone)
 questions = graphbert.load("roc-mcnc", "questions", split="validation").to_list()[:512]
 
 print("| Run | Training, minutes | Predicted a second |\n|---|---|---|")
 for name in names:
-    steps = 16 if MODELS[name].startswith("graphbert") else 80
+    steps = 12 if MODELS[name].startswith("graphbert") else 60
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
         quiet = ["--eval-strategy", "no", "--save-strategy", "no"]
         start = time.perf_counter()

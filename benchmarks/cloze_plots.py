@@ -15,7 +15,7 @@ from graphbert.tasks import load_pipeline
 LINES = {
     "short-graphbert": "GraphBERT",
     "short-shared": "GraphBERT, shared",
-    "short-retrieval": "Retrieval baseline",
+    "short-retrieval-by-event": "Retrieval baseline, by event",
     "short-backbone": "Bare backbone",
 }
 SHARE_EDGES = [0.1, 0.2, 0.3, 0.4, 0.5]

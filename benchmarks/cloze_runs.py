@@ -26,7 +26,8 @@ SHORT_SGNN = f"--num-train-epochs 0.4 {LAST}"
 SHORT = f"--num-train-epochs 0.08 {LAST}"  # 24,000 questions
 ENCODERS = {
     "backbone": "--graph-mode none",
-    "retrieval": "--graph-mode retrieve --node-key event",
+    "retrieval": "--graph-mode retrieve",
+    "retrieval-by-event": "--graph-mode retrieve --node-key event",
     "shared": "--shared",
     "lambda-0": "--graph-loss-weight 0",
     "graphbert": "",
