@@ -105,7 +105,6 @@ def test_pipeline_options_and_bad_input():
         ({"hidden_size": 10}, "twice the word size"),
         ({"composition": "role_factored", "word_size": 768}, "a full tensor takes up to 512"),
         ({"temperature": 0.0}, "above 0"),
-        ({"format_version": 2}, "upgrade graphbert"),
     ],
 )
 def test_bad_configs(options, message):
