@@ -31,14 +31,14 @@ def plot_coverage() -> None:
     missing = np.array([(graph.node_ids(row["context"] + row["candidates"]) == UNKNOWN).mean() for row in questions])
     group = np.digitize(missing, SHARE_EDGES)
     groups = [group == number for number in np.unique(group)]
-    figure, axes = pyplot.subplots(figsize=(6.4, 3.6), layout="constrained")
+    figure, axes = pyplot.subplots(figsize=(6.4, 4.2), layout="constrained")
     for offset, (name, label) in enumerate(LINES.items(), -1):
         right = [100 * scores[name]["cuts"][members] for members in groups]
         errors = [1.96 * values.std() / len(values) ** 0.5 for values in right]
         shares = [missing[members].mean() + offset * 0.005 for members in groups]
         axes.errorbar(shares, [values.mean() for values in right], errors, marker="o", capsize=2, label=label)
     axes.set(xlabel="Share of a question's events that are not in the graph", ylabel="Accuracy (%), with 95% interval")
-    axes.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside upper center", ncols=2)
     figure.savefig("docs/coverage.png", dpi=110)
 
 
