@@ -47,10 +47,8 @@ class GraphBertOptions(VectorOptions):
     dropout: float = option(0.0, "in the backbone; worth setting to 0.1 for several epochs on little data")
 
 
-def encoding_for(options: GraphBertOptions, data: TrainingData) -> str:
+def _new_encoding(options: GraphBertOptions, data: TrainingData) -> str:
     """The separate encoding needs fresh questions to gain anything, and has no layers to choose."""
-    if (trained := _trained_encoding(options.backbone)) is not None:
-        return trained
     if options.joint and options.shared:
         raise ValueError("--joint and --shared are two encodings; give one")
     layers = (options.aggregator_layer, options.merger_layer) != (None, None)
@@ -66,8 +64,10 @@ def _trained_encoding(backbone: str) -> str | None:
 
 
 def defaults_for(options: GraphBertOptions) -> dict[str, Any]:
+    if not options.fresh_questions:
+        return {}
     data = load_training_data(options)
-    if encoding_for(options, data) != "separate" or not options.fresh_questions:
+    if (_trained_encoding(options.backbone) or _new_encoding(options, data)) != "separate":
         return {}
     largest = len(_events(data)) // LEAST_STEPS
     batch = min(max(2 ** largest.bit_length() // 2, SMALLEST_BATCH), LARGEST_BATCH)
@@ -89,7 +89,7 @@ def build(options: GraphBertOptions, data: TrainingData, seed: int) -> tuple[Pre
     model = GraphBertForMultipleChoice.from_backbone(
         options.backbone,
         dropout=options.dropout,
-        encoding=encoding_for(options, data),
+        encoding=_new_encoding(options, data),
         graph_mode=options.graph_mode,
         graph_loss_weight=options.graph_loss_weight,
         aggregator_layer=options.aggregator_layer,

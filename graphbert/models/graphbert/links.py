@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from tlnn.sharding import whole_batch
 
-from ..choice import lowest, masked_softmax
+from ..choice import lowest, masked_softmax, mean_over_labelled
 from ..processing import IGNORED_LABEL
 from .attention import ScaledLinear
 from .configuration_graphbert import GraphBertConfig
@@ -112,11 +112,10 @@ def link_loss(
     answers = keys[torch.arange(len(keys), device=keys.device), labels.clamp(min=0)]
     queries, answers = whole_batch(torch.stack([queries, answers], 1), training).unbind(1)
     labels, chain_ids = whole_batch(torch.stack([labels, chain_ids], 1), training).unbind(1)
-    labelled = labels != IGNORED_LABEL
     with torch.autocast(queries.device.type, enabled=False):
         scores = queries @ answers.T
-    rivals = ((chain_ids[:, None] != chain_ids) & labelled).fill_diagonal_(True)
-    return -(scores.masked_fill(~rivals, lowest(scores)).log_softmax(1).diagonal() * labelled).mean()
+    rivals = ((chain_ids[:, None] != chain_ids) & (labels != IGNORED_LABEL)).fill_diagonal_(True)
+    return mean_over_labelled(-scores.masked_fill(~rivals, lowest(scores)).log_softmax(1).diagonal(), labels)
 
 
 def _unit(vectors: torch.Tensor) -> torch.Tensor:
