@@ -7,6 +7,7 @@ import base64
 import hashlib
 import json
 import re
+import secrets
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import PurePosixPath
@@ -47,7 +48,7 @@ class Repository:
     branches: dict = field(default_factory=dict)
 
     def add_commit(self, branch, files):
-        self.branches[branch] = hashlib.sha1(f"{id(self)} {len(self.commits)}".encode()).hexdigest()
+        self.branches[branch] = secrets.token_hex(20)  # Clients cache by this hash, so no two tests may share one.
         self.commits[self.branches[branch]] = files
         return self.branches[branch]
 
