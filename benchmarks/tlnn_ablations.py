@@ -1,4 +1,4 @@
-"""The paper's ablations and baselines on CEC validation, each with the default recipe.
+"""The paper's ablations and baselines on CEC validation, each with the default recipe but no type prior.
 
 GRAPHBERT_DATA=... python benchmarks/tlnn_ablations.py [--variants ...] [more flags of `graphbert train tlnn`]
 """
@@ -31,7 +31,7 @@ def scores(variant: str, seed: str) -> list[float]:
     """F1 after the last epoch. Validation plays no part in training, so it chooses no checkpoint."""
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         command = ["train", "tlnn", "--train", options.corpus, "--variant", variant, "--seed", seed]
-        if main([*command, "--output-dir", folder, "--save-strategy", "no", *flags]):
+        if main([*command, "--output-dir", folder, "--save-strategy", "no", "--type-prior", "0", *flags]):
             raise SystemExit(1)
         found = pipeline("event-detection", model=folder)(texts)
     metrics = TriggerMetric().compute(predictions=found, references=gold, texts=texts, lexicon=lexicon)

@@ -16,6 +16,7 @@ from torchcrf import CRF
 from transformers import AutoModelForTokenClassification, pipeline
 
 from datasets_scripts import hownet, load
+from graphbert.recipes.tlnn import TLNNOptions
 from tlnn import DataCollatorForTLNN, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
 from tlnn.tagging import encode_triggers, tag_names, triggers_of
 from tlnn.units import unit_offsets
@@ -46,7 +47,7 @@ rows = load("fewfc", "triggers", split="validation").to_list()[: options.sentenc
 rows.sort(key=lambda row: len(row["text"]))
 texts = [row["text"] for row in rows]
 tokenizer = TLNNTokenizer.from_texts([row["text"] for row in training_rows], hownet.load_lexicon().to_list())
-config = TLNNConfig.for_tokenizer(tokenizer, group_types(training_rows))
+config = TLNNConfig.for_tokenizer(tokenizer, group_types(training_rows), type_prior=TLNNOptions.type_prior)
 types = sorted(kind for group in config.type_groups for kind in group)
 torch.manual_seed(0)
 ours, plain = TLNNForTokenClassification(config).to(device), PlainTagger(config, len(tag_names(types))).to(device)

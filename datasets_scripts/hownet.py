@@ -21,7 +21,6 @@ PUBLIC_FILES = (
     "thunlp/SE-WRL-SAT/cdaeace402c920434fc106f7592d555382b50850/data/Word_Sense_Sememe_File.txt",
     "thunlp/sememe_prediction/f83c98bf09d164407d5ecb5d13e9820571b148f4/hownet.txt",
 )
-SEMEME_VECTORS = "lbe0613/LET/ea3e4bae9b24013a830e62e211ee22e7f4b3fb24/data/sememe/sememe_vec.txt"
 
 
 def _copy_in(folder: Path, public_file: str) -> Path | None:

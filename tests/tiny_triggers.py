@@ -29,6 +29,7 @@ def tagger(backbone=False, lexicon=LEXICON, **tokenizer_options):
         pieces = BertTokenizer(vocab={token: index for index, token in enumerate(tokens)})
         sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "max_position_embeddings": 32}
         options = {"encoder_config": backbone_config(vocab_size=len(tokens), **sizes)}
+        options |= {"backbone_size": 4, "shortcut": True, "type_prior": 0.5, "type_prior_size": 61}
     tokenizer = TLNNTokenizer.from_texts([row["text"] for row in rows], lexicon, backbone=pieces, **tokenizer_options)
     options |= {"hidden_size": 6, "unit_size": 6, "sense_size": 4}
     options |= {"dropout": 0.0, "unit_dropout": 0.0, "match_dropout": 0.0, "word_dropout": 0.0}

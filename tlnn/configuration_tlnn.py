@@ -8,6 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from .card_text import card_text
 from .hub import CardText, PortableConfig
 from .tagging import UNTYPED, tag_names
+from .units import sentence_ends
 
 FEATURE_ENCODERS = (None, "embedding", "cnn", "lstm", "backbone")
 
@@ -23,6 +24,7 @@ class TLNNConfig(PortableConfig):
         sense_size: of a sense's vector: its sememes' vectors, plus its word's own if training saw that word.
         vector_size: of ready-made sense vectors, which stay frozen and are projected to `sense_size`.
         backbone_size: what a pretrained encoder's vectors are projected to; 0 leaves them as they are.
+        shortcut: whether the units' vectors also reach the tags past the lattice, which a backbone learns faster by.
         hidden_size: of each direction.
         use_lattice: if not, the model is a plain BiLSTM.
         gate_sharpness: competing senses and words are weighted by `exp(gate_sharpness * gate)`. The paper has 1.
@@ -32,6 +34,9 @@ class TLNNConfig(PortableConfig):
         unit_dropout, match_dropout, word_dropout: how often training hides a unit with its senses, a lexicon word
             in the lattice, or a word's own vector, as if they were unknown.
         adversarial_noise: how far training moves each sentence's vectors against the model. It takes a second pass.
+        type_prior: how much say a linear model of each sentence's types has in prediction; 0 leaves it out.
+        type_prior_size: the rows of its table, to which units and pairs of units are hashed; best a prime.
+        sentence_end_ids: the units after which that model begins a new sentence; the tokenizer's.
         min_score: a trigger with a lower probability is left out.
     """
 
@@ -52,6 +57,7 @@ class TLNNConfig(PortableConfig):
     vector_size: int = 0
     feature_size: int = 50
     backbone_size: int = 0
+    shortcut: bool = False
     hidden_size: int = 80
     use_lattice: bool = True
     gate_sharpness: float = 1.0
@@ -62,6 +68,9 @@ class TLNNConfig(PortableConfig):
     match_dropout: float = 0.15
     word_dropout: float = 0.3
     adversarial_noise: float = 0.0
+    type_prior: float = 0.0
+    type_prior_size: int = 65_521
+    sentence_end_ids: list[int] = field(default_factory=list)
     min_score: float = 0.0
     initializer_range: float = 0.3
 
@@ -70,6 +79,8 @@ class TLNNConfig(PortableConfig):
             raise ValueError(f"feature_encoder is {self.feature_encoder!r}; use one of {FEATURE_ENCODERS}")
         if not 0 < self.gate_sharpness <= 30:
             raise ValueError(f"gate_sharpness is {self.gate_sharpness}; use a number above 0 and up to 30")
+        if self.type_prior < 0:
+            raise ValueError(f"type_prior is {self.type_prior}; use 0 or more")
         if min(self.hidden_size, self.unit_size, self.sense_size) < 1:
             raise ValueError("hidden_size, unit_size and sense_size must be at least 1")
         if isinstance(self.encoder_config, dict):
@@ -85,6 +96,7 @@ class TLNNConfig(PortableConfig):
     @classmethod
     def for_tokenizer(cls, tokenizer: Any, type_groups: list[list[str]] | None = None, **options: Any) -> "TLNNConfig":
         sizes = {name: len(tokens) for name, tokens in tokenizer.vocabularies.items()}
+        units = tokenizer.vocabularies["units"]
         encoders = {"bigram": "embedding", "segment": "embedding", "characters": "cnn", "pieces": "backbone"}
         derived = {
             "vocab_size": len(tokenizer),
@@ -92,6 +104,7 @@ class TLNNConfig(PortableConfig):
             "word_vocab_size": sizes["words"],
             "vector_vocab_size": sizes["vectors"],
             "feature_vocab_size": sizes["features"],
+            "sentence_end_ids": [units[mark] for mark in sentence_ends(tokenizer.unit) if mark in units],
             "use_lattice": tokenizer.lexicon is not None,
             "feature_encoder": encoders.get(tokenizer.feature),
         }

@@ -21,6 +21,7 @@ from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
 from .ops.schedule import bounds, ranges
 from .sharding import shard_count, unit_gradient
 from .tagging import decode_spans, legal_transitions
+from .type_prior import TypePrior
 
 
 @dataclass
@@ -56,6 +57,10 @@ class LatticeCell(nn.Module):
         return LatticeWeights._make(map(Tensor.detach, weights) if detached else weights)
 
 
+class Shortcut(nn.Linear):
+    """From the units' vectors straight to the tags. It starts at zero."""
+
+
 class TLNNPreTrainedModel(PortableModel):
     config: TLNNConfig
     base_model_prefix = "tlnn"
@@ -68,7 +73,7 @@ class TLNNPreTrainedModel(PortableModel):
             init.normal_(module.weight, std=self.config.initializer_range)
             if module.padding_idx is not None and not getattr(module.weight, "_is_hf_initialized", False):
                 init.zeros_(module.weight[module.padding_idx])
-        elif isinstance(module, CRF | SenseEmbeddings):
+        elif isinstance(module, CRF | SenseEmbeddings | Shortcut | TypePrior):
             for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
                 init.zeros_(tensor)
         elif isinstance(module, nn.Linear | nn.Conv1d | nn.LSTM | LatticeCell):
@@ -186,22 +191,14 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         crfs = [CRF(*legal_transitions(group)) for group in config.type_groups]
         self.crfs, self.tag_counts = nn.ModuleList(crfs), [len(crf.transitions) for crf in crfs]
         self.classifier = nn.Linear(2 * config.hidden_size, sum(self.tag_counts))
+        self.shortcut = Shortcut(self.tlnn.embeddings.size, sum(self.tag_counts), False) if config.shortcut else None
+        self.type_prior = TypePrior(config) if config.type_prior else None
         self.post_init()
 
     @classmethod
-    def from_backbone(
-        cls, backbone: str, config: TLNNConfig, layers: int | None = None
-    ) -> "TLNNForTokenClassification":
-        """A new model whose units' vectors come from the pretrained encoder `backbone`, or from its first `layers`."""
+    def from_backbone(cls, backbone: str, config: TLNNConfig) -> "TLNNForTokenClassification":
+        """A new model whose units' vectors come from the pretrained encoder `backbone`."""
         encoder = AutoModel.from_pretrained(backbone, dtype=torch.float32)
-        if layers is not None:
-            if not 0 < layers <= encoder.config.num_hidden_layers:
-                raise ValueError(
-                    f"asked for {layers} layers of {backbone}; use 1 to {encoder.config.num_hidden_layers}"
-                )
-            encoder.config.num_hidden_layers = layers
-            if kinds := getattr(encoder.config, "layer_types", None):
-                encoder.config.layer_types = kinds[:layers]
         config.encoder_config, config.feature_encoder = encoder.config, "backbone"
         model = cls(config)
         target = model.get_submodule("tlnn.embeddings.feature.encoder")
@@ -228,15 +225,26 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
         if labels is not None and self.training and self.config.adversarial_noise and torch.is_grad_enabled():
             batch = self._perturbed(batch, labels)
-        logits = self._logits(batch)
-        loss, tags = None if labels is None else self._loss(logits, batch, labels), None
+        logits, prior_loss = self._with_prior(self._logits(batch), batch, input_ids, labels)
+        loss, tags = None if labels is None else self._loss(logits, batch, labels) + prior_loss, None
         if not self.training:
             paths = [self._confident_tags(crf, chain, batch.lengths) for crf, chain in self._chains(logits)]
             tags = batch.padded(torch.stack(paths, dim=1), IGNORED).squeeze(2)
         return TLNNOutput(loss=loss, logits=batch.padded(logits), tags=tags)
 
     def _logits(self, batch: FlatBatch, probing: bool = False) -> Tensor:
-        return self.classifier(self.tlnn.dropout(self.tlnn.encode(batch, probing)))
+        logits = self.classifier(self.tlnn.dropout(self.tlnn.encode(batch, probing)))
+        return logits if self.shortcut is None else logits + self.shortcut(self.tlnn.dropout(batch.vectors[0]))
+
+    def _with_prior(
+        self, logits: Tensor, batch: FlatBatch, input_ids: Tensor, labels: Tensor | None = None
+    ) -> tuple[Tensor, Tensor | float]:
+        """The logits, which the type prior shifts outside training, and the prior's own loss."""
+        if (prior := self.type_prior) is None:
+            return logits, 0.0
+        types, sentences = prior(input_ids[batch.mask], batch.lengths)
+        loss = 0.0 if labels is None else prior.loss(types, sentences, self._tags(batch, labels)) / len(batch.lengths)
+        return logits if self.training else logits + prior.shifts(types, sentences), loss
 
     def _chains(self, logits: Tensor) -> Iterator[tuple[CRF, Tensor]]:
         return zip(cast(Iterable[CRF], self.crfs), logits.split(self.tag_counts, dim=1), strict=True)
@@ -249,10 +257,14 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
             tags[ranges(weak[:, 0], weak[:, 1] - weak[:, 0])] = 0
         return tags
 
-    def _loss(self, logits: Tensor, batch: FlatBatch, labels: Tensor) -> Tensor:
-        tags = (labels[:, :, None] if labels.dim() == 2 else labels)[batch.mask].unbind(1)
-        if len(tags) != len(self.crfs):
+    def _tags(self, batch: FlatBatch, labels: Tensor) -> Tensor:
+        tags = (labels[:, :, None] if labels.dim() == 2 else labels)[batch.mask]
+        if tags.shape[1] != len(self.crfs):
             raise ValueError(f"labels need a last dimension of {len(self.crfs)}, a tag for each group of types")
+        return tags
+
+    def _loss(self, logits: Tensor, batch: FlatBatch, labels: Tensor) -> Tensor:
+        tags = self._tags(batch, labels).unbind(1)
         losses = [crf(chain, batch.lengths, own) for (crf, chain), own in zip(self._chains(logits), tags, strict=True)]
         return torch.stack(losses).sum() / len(batch.lengths)
 
@@ -278,7 +290,8 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
         lengths, offsets = batch.lengths, bounds(batch.lengths)
         found: list[list[tuple[int, int, str, float]]] = [[] for _ in lengths]
-        for (crf, chain), types in zip(self._chains(self._logits(batch)), self.config.type_groups, strict=True):
+        logits, _ = self._with_prior(self._logits(batch), batch, input_ids)
+        for (crf, chain), types in zip(self._chains(logits), self.config.type_groups, strict=True):
             tags = crf.decode(chain, lengths)
             spans = decode_spans(tags.cpu().numpy())
             scores = crf.span_probabilities(chain, lengths, tags, spans)

@@ -71,3 +71,8 @@ def natural_unit(texts: Iterable[str]) -> str:
 def window_length(unit: str) -> int:
     """How many characters are read in one piece."""
     return 1536 if unit == "word" else 512
+
+
+def sentence_ends(unit: str) -> str:
+    """The marks that end a sentence, folded. In Chinese a full stop is mostly a decimal point."""
+    return "。!?." if unit == "word" else "。!?"

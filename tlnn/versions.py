@@ -1,6 +1,6 @@
 """The version stamp of checkpoints, lexicons and graphs."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # It added settings that a reader of format 1 would pass over, and so predict wrongly.
 
 
 def check_format(version: int, what: str) -> None:

@@ -66,6 +66,7 @@ class TLNNOptions(BackboneOptions):
     dropout: float = option(TLNNConfig.dropout, "on the vectors of units and senses, and on the output")
     gate_sharpness: float = option(TLNNConfig.gate_sharpness, "how far one sense may outweigh another; the paper has 1")
     adversarial_noise: float = option(1.0, "0 turns adversarial training off, and nearly halves the time")
+    type_prior: float = option(0.25, "how much say a linear model of each sentence's types has; 0 leaves it out")
     min_score: float = option(0.4, "the model leaves out a trigger with a lower probability")
 
 
@@ -131,7 +132,9 @@ def _model(
     names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
     settings = {name: getattr(options, name) for name in names}
     settings |= VARIANTS[options.variant].config | vectors.sizes()
-    config = TLNNConfig.for_tokenizer(tokenizer, group_types(rows), **settings)
+    groups = group_types(rows)
+    settings["type_prior"] = options.type_prior if sum(map(len, groups)) > 1 else 0.0
+    config = TLNNConfig.for_tokenizer(tokenizer, groups, **settings)
     set_seed(args.seed)
     model = with_backbone(options, config, args) if options.backbone else TLNNForTokenClassification(config)
     vectors.initialize(model, tokenizer)
@@ -150,8 +153,8 @@ def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[
 
 
 def default_epochs(rows: int, has_backbone: bool) -> int:
-    """Ten, or more for a corpus so small that ten would be too few updates. A pretrained encoder takes half."""
-    return min(max(6000 // rows, 10), 60) // (2 if has_backbone else 1)
+    """More for a corpus so small that the least would be too few updates. A pretrained encoder needs fewer."""
+    return min(max(8000 // rows, 3), 24) if has_backbone else min(max(6000 // rows, 10), 60)
 
 
 def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:

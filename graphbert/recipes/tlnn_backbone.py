@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
-from transformers import AutoConfig
 
 from tlnn import TLNNConfig, TLNNForTokenClassification
 
@@ -15,16 +14,19 @@ from .fitting import has_fast_bf16
 if TYPE_CHECKING:
     from transformers import TrainingArguments
 
+FEATURE = "tlnn.embeddings.feature"
 PROJECTED_SIZE = 128
 OUTSIDE_BIAS = 4.0
+UNIT_DROPOUT = 0.1
+LAYER_DECAY = 0.85  # of the rate, from each layer to the one below
+PROJECTION_SHARE = 0.25  # of the lattice's rate: each output sums hundreds of weights, which all move at once
 
 
 @dataclass
 class BackboneOptions(TrainOptions):
     backbone: str | None = option(None, "a pretrained encoder that supplies the units' vectors")
-    backbone_learning_rate: float = option(1e-4, "the backbone's own rate")
-    backbone_layers: int | None = option(None, "how many of its layers are kept (default: the lower two thirds)")
-    frozen_layers: int | None = option(None, "how many stay as they are, with the embeddings (default: half of those)")
+    backbone_learning_rate: float = option(1e-4, "of its top layer; those below learn more slowly")
+    frozen_layers: int | None = option(None, "how many stay as they are, with the embeddings (default: a third)")
 
 
 def backbone_defaults(options: Any) -> dict[str, Any]:
@@ -36,6 +38,8 @@ def backbone_defaults(options: Any) -> dict[str, Any]:
         "train_sampling_strategy": "group_by_length",
         "per_device_eval_batch_size": 16,
         "warmup_steps": 0.1,
+        "learning_rate": 3e-3,
+        "dropout": 0.2,
     }
 
 
@@ -43,17 +47,14 @@ def with_backbone(
     options: BackboneOptions, config: TLNNConfig, args: "TrainingArguments"
 ) -> TLNNForTokenClassification:
     assert options.backbone
-    kept = options.backbone_layers
-    if kept is None:
-        kept = -(-2 * AutoConfig.from_pretrained(options.backbone).num_hidden_layers // 3)
-    config.backbone_size = PROJECTED_SIZE
-    model = TLNNForTokenClassification.from_backbone(options.backbone, config, kept)
+    config.backbone_size, config.unit_dropout, config.shortcut = PROJECTED_SIZE, UNIT_DROPOUT, True
+    model = TLNNForTokenClassification.from_backbone(options.backbone, config)
     # Most units are O. Starting so spares the encoder the large gradients of learning that.
     with torch.no_grad():
         for bias in model.classifier.bias.split(model.tag_counts):
             bias[0] = OUTSIDE_BIAS
-    encoder = _encoder(model)
-    _freeze(encoder, kept // 2 if options.frozen_layers is None else options.frozen_layers)
+    encoder: Any = model.get_submodule(f"{FEATURE}.encoder")
+    _freeze(encoder, options.frozen_layers)
     for name, module in encoder.named_modules():
         if name.endswith("attention.self.dropout"):  # it draws more random numbers than all the others together
             module.p = 0.0
@@ -62,29 +63,34 @@ def with_backbone(
     return model
 
 
-def _encoder(model: nn.Module) -> Any:
-    return model.get_submodule("tlnn.embeddings.feature.encoder")
+def _layers(encoder: Any) -> nn.ModuleList:
+    """Lowest first. ALBERT has none of its own: its layers share their weights."""
+    stacks = (module for module in encoder.modules() if isinstance(module, nn.ModuleList))
+    return next((stack for stack in stacks if len(stack) == encoder.config.num_hidden_layers), nn.ModuleList())
 
 
-def _freeze(encoder: Any, count: int) -> None:
+def _freeze(encoder: Any, count: int | None) -> None:
     depth = encoder.config.num_hidden_layers
+    count = depth // 3 if count is None else count
     if not 0 <= count <= depth:
-        raise ValueError(f"--frozen-layers is {count}; use 0 to {depth}, the number of layers kept")
-    stacks = [module for module in encoder.modules() if isinstance(module, nn.ModuleList) and len(module) == depth]
-    if count and stacks:  # ALBERT has no stack: its layers share their weights
+        raise ValueError(f"--frozen-layers is {count}; use 0 to {depth}, the backbone's number of layers")
+    if count and (layers := _layers(encoder)):
         encoder.requires_grad_(False)
-        stacks[0][count:].requires_grad_()
+        layers[count:].requires_grad_()
 
 
 def backbone_optimizer(model: Any, options: BackboneOptions, args: "TrainingArguments") -> Any:
-    """The optimizer that `args` names, with the encoder at its own rate."""
+    """The optimizer that `args` names, with the encoder's layers and its projection at their own rates."""
     from transformers import Trainer
 
-    pretrained = set(_encoder(model).parameters())
-    learning = [weight for weight in model.parameters() if weight.requires_grad]
-    groups: list[dict[str, Any]] = [
-        {"params": [weight for weight in learning if weight not in pretrained]},
-        {"params": [weight for weight in learning if weight in pretrained], "lr": options.backbone_learning_rate},
+    feature = model.get_submodule(FEATURE)
+    downwards = [*reversed(_layers(feature.encoder)), feature.encoder]
+    parts = [(part, options.backbone_learning_rate * LAYER_DECAY**depth) for depth, part in enumerate(downwards)]
+    parts += [(feature, args.learning_rate * PROJECTION_SHARE), (model, args.learning_rate)]
+    rates = {weight: rate for part, rate in reversed(parts) for weight in part.parameters() if weight.requires_grad}
+    groups = [
+        {"params": [weight for weight in rates if rates[weight] == rate], "lr": rate, "weight_decay": args.weight_decay}
+        for rate in dict.fromkeys(rates.values())
     ]
     optimizer, settings = Trainer.get_optimizer_cls_and_kwargs(args, model)
-    return optimizer([group | {"weight_decay": args.weight_decay} for group in groups], **settings)
+    return optimizer(groups, **settings)

@@ -4,7 +4,6 @@ import runpy
 from pathlib import Path
 
 import pytest
-import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig, BertModel, BertTokenizer
 
 from graphbert.cli import main
@@ -102,20 +101,23 @@ def backbone(folder):
     return folder / "bert"
 
 
-@pytest.mark.parametrize(
-    ("flags", "learning"),
-    [([], [False] * 3 + [True] * 2), (["--backbone-layers", "6", "--frozen-layers", "0"], [True] * 7)],
-)
-def test_a_backbone_keeps_its_lower_layers_and_freezes_the_lowest(cli, folder, backbone, tmp_path, flags, learning):
-    cli(*training(folder, tmp_path), "--backbone", backbone, *flags, *QUICK)
+@pytest.mark.parametrize(("flags", "frozen"), [([], 3), (["--frozen-layers", "0"], 0)])
+def test_a_backbone_learns_faster_the_higher_the_layer(cli, folder, backbone, tmp_path, flags, frozen):
+    one_step = ["--max-steps", 1, "--warmup-steps", 0, "--weight-decay", 0, "--backbone-learning-rate", 0.01]
+    cli(*training(folder, tmp_path), "--backbone", backbone, *flags, *QUICK, *one_step)
     encoders = AutoModel.from_pretrained(tmp_path).embeddings.feature.encoder, AutoModel.from_pretrained(backbone)
-    after, before = ([next(part.parameters()) for part in (one.embeddings, *one.encoder.layer)] for one in encoders)
-    assert [not torch.equal(*pair) for pair in zip(after, before, strict=False)] == learning
+    after, before = ([part.LayerNorm.bias for part in (one.embeddings, *layer_ends(one))] for one in encoders)
+    # Adam's first step moves a weight by its rate.
+    moves = [(new - old).abs().max().item() for new, old in zip(after, before, strict=True)]
+    assert moves == pytest.approx([0] * frozen + [0.01 * 0.85 ** (6 - depth) for depth in range(frozen, 7)], rel=0.02)
 
 
-@pytest.mark.parametrize(("flag", "advice"), [("--backbone-layers", "use 1 to 6"), ("--frozen-layers", "use 0 to 4")])
-def test_more_layers_than_the_backbone_has_are_refused(cli, folder, backbone, tmp_path, flag, advice):
-    assert advice in cli(*training(folder, tmp_path), "--backbone", backbone, flag, "7", fails=True)
+def layer_ends(encoder):
+    return [layer.output for layer in encoder.encoder.layer]
+
+
+def test_more_frozen_layers_than_the_backbone_has_are_refused(cli, folder, backbone, tmp_path):
+    assert "use 0 to 6" in cli(*training(folder, tmp_path), "--backbone", backbone, "--frozen-layers", 7, fails=True)
 
 
 def test_english_is_tagged_by_words_with_no_download(cli, tmp_path):

@@ -66,7 +66,7 @@ def test_a_damaged_or_newer_graph_is_refused(tmp_path):
     (tmp_path / "edges.parquet").write_bytes((tmp_path / "edges.parquet").read_bytes()[:-20])
     with pytest.raises(DataError, match="cannot open this graph"):
         EventGraph.load(tmp_path)
-    (tmp_path / "graph.json").write_text(json.dumps({"format_version": 2, "key": "predicate"}))
+    (tmp_path / "graph.json").write_text(json.dumps({"format_version": 99, "key": "predicate"}))
     with pytest.raises(DataError, match="newer graphbert"):
         EventGraph.load(tmp_path)
 

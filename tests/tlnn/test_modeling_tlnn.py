@@ -31,6 +31,8 @@ MIXED = [
 ]
 KINDS = {
     "lattice": {},
+    "shortcut": {"shortcut": True},
+    "type prior": {"type_prior": 0.5},
     "empty lexicon": {"lexicon": []},
     "no senses": {"tokenizer_options": {"use_senses": False}},
     "plain": {"lexicon": None},
@@ -114,7 +116,7 @@ def test_an_ignored_row_adds_nothing(build):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 @pytest.mark.parametrize("weights", [torch.float32, torch.bfloat16])
 def test_bf16_loss_of_500_characters_is_near_the_exact_one(build, weights, device):
-    model, collator = build()
+    model, collator = build(shortcut=True, type_prior=0.5)
     batch = collator([{"text": "打火机起火" * 100, "events": [{"start": 3, "end": 5, "type": "火灾"}]}])
     exact = model(**batch).loss.item()
     with torch.autocast(device, torch.bfloat16, enabled=weights == torch.float32):
