@@ -32,7 +32,7 @@ class TypePrior(nn.Module):
         self.bias = nn.Parameter(torch.empty(sum(self.group_sizes)))
 
     def forward(self, ids: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        """From the `[units]` of all texts: the logits that a type occurs, `[sentences, types]`; each unit's sentence."""
+        """From all texts' `[units]`: the logits that a type occurs, `[sentences, types]`, and each unit's sentence."""
         units, size = ids.cpu().numpy(), len(self.weight)
         previous = np.roll(units, 1)
         opens = np.isin(previous, self.sentence_end_ids)

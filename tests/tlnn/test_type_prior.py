@@ -1,3 +1,5 @@
+from itertools import chain, pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -22,14 +24,14 @@ def built(build):
 
 def opinion(model, collator, texts):
     ids = collator.tokenizer(texts)["input_ids"]
-    return model.type_prior(torch.tensor(sum(ids, []), dtype=torch.long), np.array([len(row) for row in ids]))
+    return model.type_prior(torch.tensor([*chain(*ids)], dtype=torch.long), np.array([len(row) for row in ids]))
 
 
 def test_a_sentence_sums_its_distinct_units_and_pairs_wherever_it_stands(built):
     model, collator = built
     expected = []
     for ids in collator.tokenizer(SENTENCES)["input_ids"]:
-        buckets = [*{*ids, *((PAIR_FACTOR * a + b) % 65_521 for a, b in zip(ids, ids[1:], strict=False))}]
+        buckets = [*{*ids, *((PAIR_FACTOR * a + b) % 65_521 for a, b in pairwise(ids))}]
         expected.append(GAIN * model.type_prior.weight[buckets].sum(0) / len(buckets) ** 0.5 + model.type_prior.bias)
     for texts in ["".join(SENTENCES)], ["", SENTENCES[0], "", "".join(SENTENCES[1:]), ""]:
         logits, sentences = opinion(model, collator, texts)
@@ -41,7 +43,7 @@ def test_a_span_pays_once_for_how_far_its_type_trails(built):
     model, collator = built
     inputs = collator.tokenizer(SENTENCES[0], return_tensors="pt")
     likely = logsigmoid(opinion(model, collator, SENTENCES[:1])[0][0])
-    costs = dict(zip(sum(model.config.type_groups, []), (0.5 * (likely - likely.max())).tolist(), strict=True))
+    costs = dict(zip([*chain(*model.config.type_groups)], (0.5 * (likely - likely.max())).tolist(), strict=True))
     shifted, model.type_prior = model(**inputs).logits[0], None
     expected = [costs[tag[2:]] if tag[0] in "BS" else 0 for tag in model.config.id2label.values()]
     torch.testing.assert_close(shifted - model(**inputs).logits[0], torch.tensor(expected).expand_as(shifted))
@@ -58,7 +60,7 @@ def test_it_learns_each_sentences_types_and_leaves_the_taggers_training_alone(bu
             one(**batch).loss.backward()
             optimizer.step()
     torch.testing.assert_close(model.classifier.weight, without.classifier.weight, rtol=0, atol=1e-3)
-    types, (logits, _) = sum(model.config.type_groups, []), opinion(model, collator, [row["text"] for row in rows])
+    types, (logits, _) = [*chain(*model.config.type_groups)], opinion(model, collator, [row["text"] for row in rows])
     held = [[any(event["type"] == kind for event in row["events"]) for kind in types] for row in rows]
     assert (logits > 0).tolist() == held
 
