@@ -1,34 +1,36 @@
 """Find events in text and predict what happens next. Importing this registers every model and pipeline."""
 
-import tlnn  # noqa: F401
-from datasets_scripts import DataError, load
+from tlnn.startup import collector_paused
 
-from .adapters import lora_config
-from .event_search import EventSearch
-from .extraction import Extractor, extract_to_file
-from .graph import EventGraph
-from .metrics.cloze import ClozeMetric, compute_cloze_metrics
-from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
-from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
-from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
-from .models.event_tensor import (
-    DataCollatorForEventTensor,
-    EventTensorConfig,
-    EventTensorDataset,
-    EventTensorForMultipleChoice,
-    EventTensorForPreTraining,
-    EventTensorModel,
-    EventTensorProcessor,
-    WordVectors,
-)
-from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
-from .models.processing import DataCollatorForNextEvent
-from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
-from .pipelines.event_embedding import EventEmbeddingPipeline
-from .pipelines.next_event import NextEventPipeline
-from .schemas import Schema, grow_schema
-from .starter import load_starter
-from .training_questions import TrainingQuestions
+with collector_paused():
+    from datasets_scripts import DataError, load
+
+    from .adapters import lora_config
+    from .event_search import EventSearch
+    from .extraction import Extractor, extract_to_file
+    from .graph import EventGraph
+    from .metrics.cloze import ClozeMetric, compute_cloze_metrics
+    from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
+    from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
+    from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
+    from .models.event_tensor import (
+        DataCollatorForEventTensor,
+        EventTensorConfig,
+        EventTensorDataset,
+        EventTensorForMultipleChoice,
+        EventTensorForPreTraining,
+        EventTensorModel,
+        EventTensorProcessor,
+        WordVectors,
+    )
+    from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
+    from .models.processing import DataCollatorForNextEvent
+    from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
+    from .pipelines.event_embedding import EventEmbeddingPipeline
+    from .pipelines.next_event import NextEventPipeline
+    from .schemas import Schema, grow_schema
+    from .starter import load_starter
+    from .training_questions import TrainingQuestions
 
 __all__ = [
     "BaselineConfig",

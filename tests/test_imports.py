@@ -1,10 +1,13 @@
 """Imports run one way. They are read from the source, so those inside functions count too."""
 
 import ast
+import gc
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
+
+from tlnn.startup import collector_paused
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("datasets_scripts", "tlnn", "graphbert")
@@ -77,3 +80,16 @@ def test_graphberts_parts_import_only_lower_layers():
 def test_no_modules_import_each_other():
     graph = {module: imports(module, with_annotations=False) & FILES.keys() for module in FILES}
     assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)  # A CycleError lists the cycle.
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_importing_leaves_the_garbage_collector_as_it_was(enabled):
+    (gc.enable if enabled else gc.disable)()
+    frozen = gc.get_freeze_count()
+    try:
+        with pytest.raises(ImportError), collector_paused():
+            assert not gc.isenabled()
+            raise ImportError
+        assert (gc.isenabled(), bool(gc.get_freeze_count())) == (enabled, bool(frozen))
+    finally:
+        gc.enable()

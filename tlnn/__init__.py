@@ -1,16 +1,19 @@
 """Trigger detection on a lattice of word senses. Importing this registers the model, tokenizer and pipeline."""
 
-from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
-from transformers.pipelines import PIPELINE_REGISTRY
+from .startup import collector_paused
 
-from .configuration_tlnn import TLNNConfig
-from .data_collator import DataCollatorForTLNN
-from .lexicon import Lexicon
-from .metrics import TriggerMetric, compute_trigger_metrics
-from .modeling_tlnn import TLNNForTokenClassification, TLNNModel
-from .pipeline import EventDetectionPipeline
-from .tagging import group_types
-from .tokenization_tlnn import TLNNTokenizer
+with collector_paused():
+    from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
+    from transformers.pipelines import PIPELINE_REGISTRY
+
+    from .configuration_tlnn import TLNNConfig
+    from .data_collator import DataCollatorForTLNN
+    from .lexicon import Lexicon
+    from .metrics import TriggerMetric, compute_trigger_metrics
+    from .modeling_tlnn import TLNNForTokenClassification, TLNNModel
+    from .pipeline import EventDetectionPipeline
+    from .tagging import group_types
+    from .tokenization_tlnn import TLNNTokenizer
 
 AutoConfig.register(TLNNConfig.model_type, TLNNConfig)
 AutoModel.register(TLNNConfig, TLNNModel)
