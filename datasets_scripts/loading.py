@@ -105,7 +105,11 @@ def resolve_files(data: str, split: str | None) -> list[Path]:
         return [Path(found)]
     for builder in builders().values():
         if data in builder.corpora:
-            return builder.corpora[data](datasets.DownloadManager(dataset_name=data), split)
+            try:
+                return builder.corpora[data](datasets.DownloadManager(dataset_name=data), split)
+            except OSError as error:  # Its message is often the address alone.
+                advice = "check the network, or give the path of your own copy"
+                raise DataError(f"{data}: cannot download this corpus ({error}); {advice}") from error
     raise DataError(f"{data:.500}: no such file, folder or known corpus; check the path")
 
 

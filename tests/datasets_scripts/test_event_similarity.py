@@ -98,6 +98,8 @@ def test_bad_lines_are_named(text, message, read):
 def test_loading_by_name(served, monkeypatch):
     folder, address = served
     monkeypatch.setattr(event_similarity, "GITHUB", address)
+    with pytest.raises(DataError, match=r"hard-similarity: cannot download .*hard\.txt.* your own copy"):
+        load("hard-similarity")
     homes = {
         event_similarity.SIMILARITY_HOME: {"hard.txt": HARD, "hard_extend.txt": HARD * 2, "transitive.txt": RATED},
         event_similarity.CMCNC_HOME: {"cmcnc_dev.txt": CLOZE, "cmcnc_test_final.txt": CLOZE * 3},
