@@ -40,6 +40,7 @@ def backbone_defaults(options: Any) -> dict[str, Any]:
         "warmup_steps": 0.1,
         "learning_rate": 3e-3,
         "dropout": 0.2,
+        "type_prior": 0.5,  # in fewer epochs the prior grows less sure of itself
     }
 
 
