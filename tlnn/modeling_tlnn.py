@@ -190,8 +190,9 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         self.tlnn = TLNNModel(config)
         crfs = [CRF(*legal_transitions(group)) for group in config.type_groups]
         self.crfs, self.tag_counts = nn.ModuleList(crfs), [len(crf.transitions) for crf in crfs]
-        self.classifier = nn.Linear(2 * config.hidden_size, sum(self.tag_counts))
-        self.shortcut = Shortcut(self.tlnn.embeddings.size, sum(self.tag_counts), False) if config.shortcut else None
+        tags = sum(self.tag_counts)
+        self.classifier = nn.Linear(2 * config.hidden_size, tags)
+        self.shortcut = Shortcut(self.tlnn.embeddings.size, tags, bias=False) if config.shortcut else None
         self.type_prior = TypePrior(config) if config.type_prior else None
         self.post_init()
 

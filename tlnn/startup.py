@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Importing makes millions of lasting objects. The collector would take a quarter of the time to walk them."""
+    """The objects that importing makes all last. The collector would take a quarter of the time to walk them."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,7 +1,7 @@
 """A second opinion on which types a sentence holds, from a linear model on its units and pairs of units.
 
-The tagger reads a trigger's neighbourhood well and a sentence's topic poorly. This model has only the topic. It learns
-apart from the tagger, since together it would memorise the training sentences and leave the tagger nothing to learn.
+The tagger reads a trigger's neighbourhood well and a sentence's topic poorly. This model has only the topic. It soon
+knows the training sentences by heart, so the tagger is trained without its help.
 """
 
 import numpy as np
@@ -45,9 +45,8 @@ class TypePrior(nn.Module):
             torch.from_numpy(array).to(ids.device)
             for array in (buckets, bounds(sizes)[:-1], GAIN / np.sqrt(sizes, dtype=np.float32), sentences)
         )
-        return functional.embedding_bag(members, self.weight, offsets, mode="sum") * scales[
-            :, None
-        ] + self.bias, of_unit
+        sums = functional.embedding_bag(members, self.weight, offsets, mode="sum")
+        return sums * scales[:, None] + self.bias, of_unit
 
     def loss(self, logits: Tensor, sentences: Tensor, tags: Tensor) -> Tensor:
         """Summed over the sentences whose `tags`, `[units, groups]`, are all known."""
