@@ -37,6 +37,7 @@ class TLNNConfig(PortableConfig):
         type_prior: how much say a linear model of each sentence's types has in prediction; 0 leaves it out.
         type_prior_size: the rows of its table, to which units and pairs of units are hashed; best a prime.
         sentence_end_ids: the units after which that model begins a new sentence; the tokenizer's.
+        split_sentences: whether the pipeline reads each Chinese sentence of a text alone.
         min_score: a trigger with a lower probability is left out.
     """
 
@@ -71,6 +72,7 @@ class TLNNConfig(PortableConfig):
     type_prior: float = 0.0
     type_prior_size: int = 65_521
     sentence_end_ids: list[int] = field(default_factory=list)
+    split_sentences: bool = False
     min_score: float = 0.0
     initializer_range: float = 0.3
 

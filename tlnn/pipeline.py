@@ -10,7 +10,7 @@ import numpy as np
 from transformers import Pipeline
 
 from .hub import Pushable
-from .units import window_length
+from .units import sentence_spans, window_length
 
 DEFAULT_BATCH_SIZE = 64
 BATCHES_SORTED_TOGETHER = 16
@@ -25,13 +25,15 @@ class Window(NamedTuple):
     core: range
 
 
-def windows(text: str, length: int) -> list[Window]:
-    if len(text) <= length:
-        return [Window(text, 0, range(len(text)))]
-    margin = length // 8
+def windows(text: str, length: int, offset: int = 0) -> list[Window]:
+    """`offset` is where `text` begins in the whole that it is part of."""
+    margin = length // 8 if len(text) > length else 0
     step = length - 2 * margin
-    starts = ((max(core - margin, 0), core) for core in range(0, len(text), step))
-    return [Window(text[start : core + step + margin], start, range(core, core + step)) for start, core in starts]
+    starts = ((max(core - margin, 0), core) for core in range(0, max(len(text), 1), step))
+    return [
+        Window(text[start : core + step + margin], offset + start, range(offset + core, offset + core + step))
+        for start, core in starts
+    ]
 
 
 def _text_of(item: Any) -> str:
@@ -78,8 +80,8 @@ class EventDetectionPipeline(Pushable, Pipeline):
         if self.model.training:
             self.model.eval()
         options = self._postprocess_params | self._sanitize_parameters(min_score)[2]
-        texts, length = map(_text_of, inputs), window_length(self.tokenizer.unit)
-        while cut := [windows(text, length) for text in islice(texts, size * BATCHES_SORTED_TOGETHER)]:
+        texts = map(_text_of, inputs)
+        while cut := [self._windows(text) for text in islice(texts, size * BATCHES_SORTED_TOGETHER)]:
             by_length = sorted(dict.fromkeys(window for own in cut for window in own), key=lambda one: len(one.text))
             found: dict[Window, list[dict[str, Any]]] = {}
             for start in range(0, len(by_length), size):
@@ -88,6 +90,11 @@ class EventDetectionPipeline(Pushable, Pipeline):
                     zip(batch, self.postprocess(self._forward(self.preprocess(batch)), **options), strict=True)
                 )
             yield from (self._join([found[window] for window in own]) for own in cut)
+
+    def _windows(self, text: str) -> list[Window]:
+        spans = sentence_spans(text) if self.model.config.split_sentences else [(0, len(text))]
+        length = window_length(self.tokenizer.unit)
+        return [window for start, end in spans for window in windows(text[start:end], length, start)]
 
     def preprocess(self, batch: list[Window]) -> dict[str, Any]:
         encodings = [self.tokenizer.encode_arrays(window.text) for window in batch]

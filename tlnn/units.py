@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ _CJK_CHARACTER = re.compile(f"[{_CJK}]")
 _WORD = re.compile(rf"(?:[^\W{_CJK}]|[\u0300-\u036f])+|\S")
 _CHARACTER = re.compile(r"\S")
 _SPACE = re.compile(r"\s")
+_CHINESE_SENTENCE = re.compile(r"(?=.)[^。]*。*[”’」』）)》\"]*\s*", re.DOTALL)
 _DIGIT = re.compile(r"\d")
 
 
@@ -76,3 +77,13 @@ def window_length(unit: str) -> int:
 def sentence_ends(unit: str) -> str:
     """The marks that end a sentence, folded. In Chinese a full stop is mostly a decimal point."""
     return "。!?." if unit == "word" else "。!?"
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The text cut after each `。` and the marks that close with it."""
+    return [match.span() for match in _CHINESE_SENTENCE.finditer(text)] or [(0, 0)]
+
+
+def are_single_sentences(texts: Sequence[str]) -> bool:
+    """Whether hardly any goes on after a `。`. A model that learns from such texts misses much in a paragraph."""
+    return 100 * sum(len(sentence_spans(text)) > 1 for text in texts) < len(texts)

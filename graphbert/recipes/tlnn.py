@@ -16,12 +16,12 @@ from tlnn import DataCollatorForTLNN, Lexicon, TLNNConfig, TLNNForTokenClassific
 from tlnn.data_collator import split_long_rows, vary_endings
 from tlnn.lexicon.vectors import Vectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
-from tlnn.units import natural_unit, window_length
+from tlnn.units import are_single_sentences, natural_unit, window_length
 
 from . import Recipe, Trained, option
 from .fitting import fit
 from .memory import MemoryReuse
-from .tlnn_backbone import BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
+from .tlnn_backbone import BACKBONE_SETTINGS, BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
@@ -131,7 +131,8 @@ def _model(
     vectors.extend(tokenizer)
     names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
     settings = {name: getattr(options, name) for name in names}
-    settings |= VARIANTS[options.variant].config | vectors.sizes()
+    settings |= VARIANTS[options.variant].config | vectors.sizes() | (BACKBONE_SETTINGS if options.backbone else {})
+    settings["split_sentences"] = are_single_sentences([row["text"] for row in rows])
     groups = group_types(rows)
     settings["type_prior"] = options.type_prior if sum(map(len, groups)) > 1 else 0.0
     config = TLNNConfig.for_tokenizer(tokenizer, groups, **settings)

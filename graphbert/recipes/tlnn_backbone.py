@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from transformers import TrainingArguments
 
 FEATURE = "tlnn.embeddings.feature"
-PROJECTED_SIZE = 128
+BACKBONE_SETTINGS = {"backbone_size": 128, "unit_dropout": 0.1, "shortcut": True}
 OUTSIDE_BIAS = 4.0
-UNIT_DROPOUT = 0.1
 LAYER_DECAY = 0.85  # of the rate, from each layer to the one below
 PROJECTION_SHARE = 0.25  # of the lattice's rate: each output sums hundreds of weights, which all move at once
 
@@ -48,7 +47,6 @@ def with_backbone(
     options: BackboneOptions, config: TLNNConfig, args: "TrainingArguments"
 ) -> TLNNForTokenClassification:
     assert options.backbone
-    config.backbone_size, config.unit_dropout, config.shortcut = PROJECTED_SIZE, UNIT_DROPOUT, True
     model = TLNNForTokenClassification.from_backbone(options.backbone, config)
     # Most units are O. Starting so spares the encoder the large gradients of learning that.
     with torch.no_grad():

@@ -49,6 +49,7 @@ def test_the_defaults_learn_from_100_sentences(cli, folder, model):
     assert set(metrics["by_type"]) == set(TRIGGERS.values())
     assert sum(part["gold"] for part in metrics["by_polysemy"].values()) == metrics["gold_triggers"] == 20
     assert len(AutoTokenizer.from_pretrained(model).lexicon) == 5
+    assert AutoConfig.from_pretrained(model).split_sentences
 
 
 def test_what_the_model_cannot_express_is_counted_aloud_and_missed(capsys, model, write_jsonl):

@@ -5,7 +5,7 @@ from datasets import Dataset
 from transformers import pipeline
 
 from tlnn.pipeline import windows
-from tlnn.units import window_length
+from tlnn.units import are_single_sentences, sentence_spans, window_length
 
 
 def spans(events):
@@ -71,3 +71,26 @@ def test_a_text_over_the_limit_is_refused(detect):
 def test_cuda_finds_the_same(checkpoint, detect, rows):
     found = pipeline("event-detection", model=str(checkpoint), device="cuda")(rows)
     assert found == [[{**one, "score": pytest.approx(one["score"], abs=1e-3)} for one in own] for own in detect(rows)]
+
+
+def test_split_sentences_are_read_as_if_alone(detect):
+    sentences = ["工厂起火。。”\r\n", "城里" * 400 + "他去世了。", "他收购了工厂"]
+    assert sentence_spans("".join(sentences)) == [(0, 9), (9, 814), (814, 820)]
+    expected = [
+        event
+        | {
+            "start": event["start"] + start,
+            "end": event["end"] + start,
+            "score": pytest.approx(event["score"], abs=1e-5),
+        }
+        for start, found in zip((0, 9, 814), detect(sentences), strict=True)
+        for event in found
+    ]
+    assert len(expected) >= 4 and detect("".join(sentences)) != expected
+    detect.model.config.split_sentences = True
+    assert detect(["", "".join(sentences)]) == [[], expected]
+
+
+@pytest.mark.parametrize(("paragraphs", "single"), [(1, True), (2, False)])
+def test_a_few_paragraphs_leave_a_corpus_one_of_single_sentences(paragraphs, single):
+    assert are_single_sentences(["他说“起火了。” "] * 150 + ["起火了。他来了。"] * paragraphs) == single
