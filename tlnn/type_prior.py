@@ -35,11 +35,12 @@ class TypePrior(nn.Module):
         """From all texts' `[units]`: the logits that a type occurs, `[sentences, types]`, and each unit's sentence."""
         units, size = ids.cpu().numpy(), len(self.weight)
         previous = np.roll(units, 1)
-        opens = np.isin(previous, self.sentence_end_ids)
+        opens = np.isin(previous, self.sentence_end_ids, kind="sort")
         opens[bounds(lengths[lengths > 0])[:-1]] = True
         sentences = opens.cumsum() - 1
         hashed = np.stack([units, units + PAIR_FACTOR * previous * ~opens]) % size
-        owners, buckets = np.divmod(np.unique(hashed + size * sentences), size)
+        keys = np.sort(hashed + size * sentences, axis=None)  # `np.unique` hashes, which is slower
+        owners, buckets = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
         sizes = np.bincount(owners)
         members, offsets, scales, of_unit = (
             torch.from_numpy(array).to(ids.device)
