@@ -25,7 +25,7 @@ def build_chains(
         for entity in dict.fromkeys(entities[token] for token in tokens if token in entities):
             involved.setdefault(entity, []).append(clause)
     weight = {entity: len(involved[entity]) * (_PERSON_WEIGHT if entity.is_person else 1) for entity in involved}
-    ranked = sorted(involved, key=lambda entity: (-weight[entity], -len(entity.mentions)))
+    ranked = sorted(involved, key=lambda entity: (-weight[entity], -len(entity.mentions), entity.mentions[0]))
     chosen: list[tuple[Entity | None, Sequence[Clause]]]
     if grouping == "document":
         chosen = [(ranked[0] if ranked else None, clauses)]

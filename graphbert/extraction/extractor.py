@@ -14,7 +14,6 @@ from datasets_scripts.documents import Documents, checked_clusters, full_text, s
 from datasets_scripts.events import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
-from ..tasks import load_pipeline
 from .chains import GROUPINGS, build_chains
 from .chinese import chinese_clauses
 from .coreference import from_clusters, resolve
@@ -103,7 +102,11 @@ class Extractor:
 
     @cached_property
     def _detector(self) -> Any:
-        return None if self.triggers is None else load_pipeline(str(self.triggers), task="event-detection")
+        if self.triggers is None:
+            return None
+        from ..tasks import load_pipeline  # brings in torch and transformers
+
+        return load_pipeline(str(self.triggers), task="event-detection")
 
     def _extract(self, documents: list[Row], detector: Any) -> list[list[Row]]:
         parses, results = self._parse(documents), []
@@ -139,6 +142,22 @@ class Extractor:
             parts = [documents[number]["sentences"] or [documents[number]["text"]] for number in numbers]
             parses.update(zip(numbers, parser(parts), strict=True))
         return [parses[number] for number in range(len(documents))]
+
+
+def read_events(text: str) -> list[Row]:
+    """The events of one short text, in the order of time, exactly as its chain would hold them.
+
+    >>> [(event["predicate"], event["role"]) for event in read_events("Tom was bitten by a dog")]
+    [('bite', 'obj')]
+
+    Raises:
+        MissingParserError: spaCy, or its model for the text's language, is not installed.
+    """
+
+    def stop(error: DataError) -> None:
+        raise error
+
+    return [event for chain in Extractor(chains="document", min_events=1)([text], stop) for event in chain["events"]]
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

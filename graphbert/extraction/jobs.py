@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow.parquet as pq
-import torch
 from filelock import FileLock, Timeout
 from pyarrow import Table
 from threadpoolctl import threadpool_limits
@@ -31,7 +30,6 @@ from datasets_scripts import DataError, write_rows
 from datasets_scripts.documents import Documents, stream_documents
 from datasets_scripts.output import atomic_output, compact, json_line, require_rows_output
 
-from .. import processes
 from .extractor import FEATURES, Extractor, Item, batches
 
 logger = logging.getLogger(__name__)
@@ -118,6 +116,8 @@ def extract_to_file(
 
 def serve_extraction(extractor: Extractor) -> None:
     """Work on the documents that the main process's `extract_to_file` hands out."""
+    from .. import processes  # brings in torch
+
     processes.serve(partial(_work, extractor))
 
 
@@ -176,6 +176,8 @@ def _run(
         workers = min(cores, MAX_DEFAULT_WORKERS) if len(start) == BATCHES_WORTH_WORKERS else 1
         pending = chain(start, pending)
     if workers == "launched":
+        from .. import processes  # brings in torch
+
         results = processes.hand_out(partial(_work, extractor), pending)
     elif workers == 1:
         results = ((batch, _work(extractor, batch)) for batch in pending)
@@ -226,8 +228,8 @@ def _start_worker(extractor: Extractor) -> None:
     global _worker_extractor
     _worker_extractor = extractor
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the libraries that are not loaded yet
     threadpool_limits(1)
-    torch.set_num_threads(1)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
