@@ -17,7 +17,7 @@ from timing import median_seconds
 
 import graphbert
 from graphbert.cli import main
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 
 options = parse_options(__doc__)
 names = [name for name in MODELS if not name.endswith(("control", "lambda-0", "by-event"))]

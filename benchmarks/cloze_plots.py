@@ -10,7 +10,7 @@ from matplotlib import pyplot
 
 import graphbert
 from graphbert.graph import UNKNOWN
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 
 LINES = {
     "short-graphbert": "GraphBERT",

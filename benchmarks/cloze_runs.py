@@ -14,9 +14,9 @@ import graphbert
 from datasets_scripts import write_rows
 from datasets_scripts.cloze import ClozeSettings, generate_questions
 from graphbert.metrics.cloze import question_scores
-from graphbert.recipes.fitting import has_fast_bf16
-from graphbert.tasks import load_pipeline
-from graphbert.tasks.next_event import candidate_scores
+from graphbert.pipelines.loading import load_pipeline
+from graphbert.pipelines.next_event import candidate_scores
+from graphbert.training.fitting import has_fast_bf16
 
 FOLDER = Path("runs/cloze")
 DATA = "--train roc-mcnc --chains roc-mcnc --validation roc-mcnc"

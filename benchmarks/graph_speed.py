@@ -22,8 +22,8 @@ import graphbert
 from datasets_scripts.cloze import ClozeSettings
 from datasets_scripts.events import CHAIN_FEATURES, normalize_event
 from graphbert.graph.nodes import EVENT_TYPE
-from graphbert.recipes.fitting import has_fast_bf16
-from graphbert.recipes.sgnn import NETWORK_DEFAULTS
+from graphbert.models.sgnn.recipe import NETWORK_DEFAULTS
+from graphbert.training.fitting import has_fast_bf16
 
 NODES, CHAINS, LENGTH = 105_000, 690_000, 13
 OPEN_IN_NEW_PROCESS = """

@@ -23,7 +23,7 @@ from transformers import Trainer, TrainingArguments
 from datasets_scripts import load, write_rows
 from graphbert import DataCollatorForNextEvent
 from graphbert.cli import main
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 from tlnn import DataCollatorForTLNN
 
 BATCH_SIZE, MANY_ROWS, MANY_CHAINS = 64, 2_000, 50_000

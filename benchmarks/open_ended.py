@@ -18,7 +18,7 @@ from datasets_scripts.files import Row
 from graphbert.graph import EventGraph
 from graphbert.graph.nodes import event_of_key
 from graphbert.graph.suggestions import NODES, Suggester
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 
 TOP = 10
 TUNED_ON = 500

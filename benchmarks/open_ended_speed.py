@@ -16,7 +16,7 @@ from timing import median_seconds
 
 from graphbert.graph import EventGraph, write_explorer
 from graphbert.graph.nodes import EVENT_TYPE
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 
 CHAINS, LENGTH, PREDICATES, NOUNS = 250_000, 9, 30_000, 20_000
 

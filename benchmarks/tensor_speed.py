@@ -19,10 +19,10 @@ from timing import median_seconds
 from transformers import AutoTokenizer, pipeline
 
 from datasets_scripts.events import CHAIN_FEATURES, event_text
-from graphbert.event_search import EventSearch
 from graphbert.models.event_tensor import EventTensorModel, EventTensorProcessor, MeanEncoder, WordVectors
 from graphbert.pipelines.event_embedding import EventEmbeddingPipeline
-from graphbert.schemas import grow_schema
+from graphbert.schemas.growing import grow_schema
+from graphbert.schemas.search import EventSearch
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SLOTS = ("subject", "predicate", "object")

@@ -20,10 +20,10 @@ from datasets_scripts import load
 from datasets_scripts.events import event_text
 from graphbert.metrics.cloze import ClozeMetric
 from graphbert.models.event_tensor import MeanEncoder, WordVectors
-from graphbert.recipes import event_tensor as recipe
-from graphbert.recipes.fitting import hardware_defaults, run
-from graphbert.tasks import load_pipeline
-from graphbert.tasks.event_embedding import Embed, similarity_metrics
+from graphbert.pipelines.event_embedding import Embed, similarity_metrics
+from graphbert.pipelines.loading import load_pipeline
+from graphbert.training.fitting import hardware_defaults, run
+from graphbert.training.recipes import event_tensor as recipe
 
 WORDS = {"objective": "words", "documents": "rocstories"}
 PAPER = {"event_loss": "margin", "tune_vectors": True, "pooling": "mean", "drop_light_verbs": True}

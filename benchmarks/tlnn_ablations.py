@@ -13,7 +13,7 @@ from transformers import pipeline
 
 from datasets_scripts import hownet, load
 from graphbert.cli import main
-from graphbert.recipes.tlnn import VARIANTS
+from graphbert.models.tlnn.recipe import VARIANTS
 from tlnn import Lexicon, TriggerMetric
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)

@@ -16,7 +16,7 @@ from torchcrf import CRF
 from transformers import AutoModelForTokenClassification, pipeline
 
 from datasets_scripts import hownet, load
-from graphbert.recipes.tlnn import TLNNOptions
+from graphbert.models.tlnn.recipe import TLNNOptions
 from tlnn import DataCollatorForTLNN, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
 from tlnn.tagging import encode_triggers, tag_names, triggers_of
 from tlnn.units import unit_offsets

@@ -1,6 +1,6 @@
 """Train the starter weights on roc-mcnc's chains and rocstories' sentences.
 
-GRAPHBERT_DATA=... python benchmarks/train_starter.py graphbert/starter
+GRAPHBERT_DATA=... python benchmarks/train_starter.py graphbert/ready
 """
 
 import argparse
@@ -19,9 +19,9 @@ from transformers import Trainer, TrainingArguments, set_seed
 
 import graphbert
 from datasets_scripts.events import CHAIN_FEATURES
-from graphbert.recipes.fitting import hardware_defaults
-from graphbert.recipes.memory import MemoryReuse
-from graphbert.starter import BACKBONE, SETTINGS_FILE
+from graphbert.ready import BACKBONE, SETTINGS_FILE
+from graphbert.training.fitting import hardware_defaults
+from graphbert.training.memory import MemoryReuse
 
 BATCH_SIZE = 384
 SAVED_SETTINGS = ("format_version", "encoding", "inferer_residual")

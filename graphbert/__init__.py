@@ -1,36 +1,40 @@
 """Find events in text and predict what happens next. Importing this registers every model and pipeline."""
 
-from tlnn.startup import collector_paused
+from .core.launch import started_as_command
+from .core.speedups import collector_paused
 
-with collector_paused():
-    from datasets_scripts import DataError, load
+# The command imports only what it needs: torch and transformers take seconds, and half of the commands use neither.
+if not started_as_command():
+    with collector_paused():
+        from datasets_scripts import DataError, load
 
-    from .adapters import lora_config
-    from .event_search import EventSearch
-    from .extraction import Extractor, extract_to_file
-    from .graph import EventGraph
-    from .metrics.cloze import ClozeMetric, compute_cloze_metrics
-    from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
-    from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
-    from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
-    from .models.event_tensor import (
-        DataCollatorForEventTensor,
-        EventTensorConfig,
-        EventTensorDataset,
-        EventTensorForMultipleChoice,
-        EventTensorForPreTraining,
-        EventTensorModel,
-        EventTensorProcessor,
-        WordVectors,
-    )
-    from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
-    from .models.processing import DataCollatorForNextEvent
-    from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
-    from .pipelines.event_embedding import EventEmbeddingPipeline
-    from .pipelines.next_event import NextEventPipeline
-    from .schemas import Schema, grow_schema
-    from .starter import load_starter
-    from .training_questions import TrainingQuestions
+        from .core.adapters import lora_config
+        from .extraction import Extractor, extract_to_file
+        from .graph import EventGraph
+        from .metrics.cloze import ClozeMetric, compute_cloze_metrics
+        from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
+        from .models import families  # noqa: F401
+        from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
+        from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
+        from .models.event_tensor import (
+            DataCollatorForEventTensor,
+            EventTensorConfig,
+            EventTensorDataset,
+            EventTensorForMultipleChoice,
+            EventTensorForPreTraining,
+            EventTensorModel,
+            EventTensorProcessor,
+            WordVectors,
+        )
+        from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
+        from .models.processing import DataCollatorForNextEvent
+        from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
+        from .pipelines.event_embedding import EventEmbeddingPipeline
+        from .pipelines.next_event import NextEventPipeline
+        from .ready import load_starter
+        from .schemas.growing import Schema, grow_schema
+        from .schemas.search import EventSearch
+        from .training.questions import TrainingQuestions
 
 __all__ = [
     "BaselineConfig",

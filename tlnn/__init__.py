@@ -1,19 +1,18 @@
 """Trigger detection on a lattice of word senses. Importing this registers the model, tokenizer and pipeline."""
 
-from .startup import collector_paused
+from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
+from transformers.pipelines import PIPELINE_REGISTRY
 
-with collector_paused():
-    from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
-    from transformers.pipelines import PIPELINE_REGISTRY
+import graphbert.core  # noqa: F401  First, since importing graphbert imports the modules below.
 
-    from .configuration_tlnn import TLNNConfig
-    from .data_collator import DataCollatorForTLNN
-    from .lexicon import Lexicon
-    from .metrics import TriggerMetric, compute_trigger_metrics
-    from .modeling_tlnn import TLNNForTokenClassification, TLNNModel
-    from .pipeline import EventDetectionPipeline
-    from .tagging import group_types
-    from .tokenization_tlnn import TLNNTokenizer
+from .configuration_tlnn import TLNNConfig
+from .data_collator import DataCollatorForTLNN
+from .lexicon import Lexicon
+from .metrics import TriggerMetric, compute_trigger_metrics
+from .modeling_tlnn import TLNNForTokenClassification, TLNNModel
+from .pipeline import EventDetectionPipeline
+from .tagging import group_types
+from .tokenization_tlnn import TLNNTokenizer
 
 AutoConfig.register(TLNNConfig.model_type, TLNNConfig)
 AutoModel.register(TLNNConfig, TLNNModel)

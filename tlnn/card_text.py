@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .hub import CardText
+from graphbert.core.hub import CardText
 
 
 def card_text(config: Any) -> CardText:

@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
+from graphbert.core.hub import CardText, PortableConfig
+
 from .card_text import card_text
-from .hub import CardText, PortableConfig
 from .tagging import UNTYPED, tag_names
 from .units import sentence_ends
 

@@ -12,14 +12,15 @@ from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import ModelOutput
 
+from graphbert.core.hub import PortableModel
+from graphbert.core.sharding import shard_count, unit_gradient
+
 from .configuration_tlnn import TLNNConfig
 from .dropout import Dropout
 from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings
 from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
-from .hub import PortableModel
 from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
 from .ops.schedule import bounds, ranges
-from .sharding import shard_count, unit_gradient
 from .tagging import decode_spans, legal_transitions
 from .type_prior import TypePrior
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import Pipeline
 
-from .hub import Pushable
+from graphbert.core.hub import Pushable
+
 from .units import sentence_spans, window_length
 
 DEFAULT_BATCH_SIZE = 64

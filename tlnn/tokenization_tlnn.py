@@ -14,15 +14,16 @@ import torch
 from tokenizers import Tokenizer
 from transformers import BatchEncoding, PreTrainedTokenizer
 
+from graphbert.core.hub import Pushable, naming_damage, write_side_files
+from graphbert.core.versions import FORMAT_VERSION
+
 from .embeddings import UNKNOWN_ID
 from .features import FEATURES, PieceEncoder, unit_features
-from .hub import Pushable, naming_damage, write_side_files
 from .lexicon import Lexicon
 from .lexicon.matching import Matcher
 from .lexicon.senses import read_versioned
 from .padding import Encoding, pad_encodings
 from .units import UNITS, natural_unit, split_units, zero_digits
-from .versions import FORMAT_VERSION
 
 logger = logging.getLogger(__name__)
 

@@ -3,10 +3,7 @@
 import argparse
 import codecs
 import json
-from types import ModuleType
 from typing import Any, NoReturn
-
-from transformers import HfArgumentParser
 
 from datasets_scripts.events import Event
 from datasets_scripts.values import DataError, parse_json
@@ -15,15 +12,6 @@ from datasets_scripts.values import DataError, parse_json
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see {self.prog} --help)")
-
-
-class DataclassParser(Parser, HfArgumentParser):
-    def __init__(self, dataclasses: list[type], **options: Any) -> None:
-        HfArgumentParser.__init__(self, dataclasses, **options)
-
-
-def summary(module: ModuleType) -> str:
-    return (module.__doc__ or "").partition("\n")[0]
 
 
 def positive_integer(text: str) -> int:
@@ -78,5 +66,5 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `graphbert.tasks.load_pipeline`."""
+    """The keyword arguments of `load_pipeline`."""
     return {"batch_size": args.batch_size, "device": args.device, "dtype": args.dtype}

@@ -13,7 +13,7 @@ from .. import sample
 from ..extraction import Extractor
 from ..extraction.spacy_parser import MissingParserError
 from ..graph import EventGraph, write_explorer
-from ..tasks import load_pipeline
+from ..pipelines.loading import load_pipeline
 from ._evidence import print_ranking
 from ._options import page_name
 

@@ -3,8 +3,8 @@
 import argparse
 import json
 
-from .. import processes
-from ..tasks import load_pipeline, task_module
+from ..core import processes
+from ..pipelines.loading import TASKS, load_pipeline
 from ._options import add_data_options, add_model_options, data_options, model_options
 
 
@@ -18,4 +18,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
-    print(json.dumps(task_module(pipe.task).evaluate(pipe, args.data, **data_options(args)), ensure_ascii=False))
+    print(json.dumps(TASKS[pipe.task].evaluate(pipe, args.data, **data_options(args)), ensure_ascii=False))

@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from datasets_scripts import DataError
 
-from .. import processes
+from ..core import processes
+from ..core.launch import is_main
 from ..extraction import Extractor, extract_to_file
 from ..extraction.chains import GROUPINGS
 from ..extraction.jobs import serve_extraction
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     if launched and args.workers:
         raise ValueError("under accelerate launch, --num_processes sets the processes; leave --workers out")
     extractor = Extractor(args.parser, args.triggers, args.chains, args.min_events)
-    if not processes.is_main():
+    if not is_main():
         serve_extraction(extractor)
         return
     report = extract_to_file(

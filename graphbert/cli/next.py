@@ -10,7 +10,7 @@ from datasets_scripts.events import normalize_events
 from datasets_scripts.output import json_line
 
 from ..graph import EventGraph
-from ..tasks import load_pipeline
+from ..pipelines.loading import load_pipeline
 from ._evidence import print_ranking
 from ._options import add_model_options, event_argument, model_options, positive_integer
 

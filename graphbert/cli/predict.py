@@ -5,8 +5,8 @@ import sys
 
 from datasets_scripts.output import json_line
 
-from .. import processes
-from ..tasks import load_pipeline, task_module
+from ..core import processes
+from ..pipelines.loading import TASKS, load_pipeline
 from ._options import add_data_options, add_model_options, data_options, model_options
 
 
@@ -21,5 +21,5 @@ def run(args: argparse.Namespace) -> None:
     processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
     # Printed only once every row has its answer: a failure must not leave output that looks whole.
-    lines = [json_line(row) for row in task_module(pipe.task).predict(pipe, args.data, **data_options(args))]
+    lines = [json_line(row) for row in TASKS[pipe.task].predict(pipe, args.data, **data_options(args))]
     sys.stdout.writelines(lines)

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from datasets_scripts import load
 from datasets_scripts.output import json_line
 
-from ..event_search import EventSearch, bare_event
-from ..schemas import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
-from ..tasks import load_pipeline
+from ..pipelines.loading import load_pipeline
+from ..schemas.growing import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
+from ..schemas.search import EventSearch, bare_event
 from ._options import add_data_options, add_device_option, data_options, event_argument, positive_integer
 
 SETTINGS = ("alpha", "beta", "gamma", "k", "max_size", "min_count", "light_verbs")

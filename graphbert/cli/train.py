@@ -1,18 +1,26 @@
 """Train a model: graphbert train TYPE --train DATA --output-dir DIR."""
 
 import json
+from typing import Any
 
-from .. import processes
-from ..recipes import all_recipes
-from ..recipes.fitting import hardware_defaults, run
-from ..recipes.output_dir import LAST
-from ._options import DataclassParser, Parser
+from transformers import HfArgumentParser
+
+from ..core import processes
+from ..training.fitting import hardware_defaults, run
+from ..training.output_dir import LAST
+from ..training.recipes import RECIPES
+from ._options import Parser
+
+
+class DataclassParser(Parser, HfArgumentParser):
+    def __init__(self, dataclasses: list[type], **options: Any) -> None:
+        HfArgumentParser.__init__(self, dataclasses, **options)
 
 
 def main(argv: list[str]) -> None:
     from transformers import TrainingArguments
 
-    recipes = all_recipes()
+    recipes = RECIPES
     chooser = Parser(prog="graphbert train", description=f"{__doc__} `graphbert train TYPE --help` lists its options.")
     chooser.add_argument("type", choices=sorted(recipes), metavar="TYPE", help=", ".join(sorted(recipes)))
     name = chooser.parse_args(argv[:1]).type

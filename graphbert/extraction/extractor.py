@@ -104,7 +104,7 @@ class Extractor:
     def _detector(self) -> Any:
         if self.triggers is None:
             return None
-        from ..tasks import load_pipeline  # brings in torch and transformers
+        from ..pipelines.loading import load_pipeline  # brings in torch and transformers
 
         return load_pipeline(str(self.triggers), task="event-detection")
 

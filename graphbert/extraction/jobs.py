@@ -116,7 +116,7 @@ def extract_to_file(
 
 def serve_extraction(extractor: Extractor) -> None:
     """Work on the documents that the main process's `extract_to_file` hands out."""
-    from .. import processes  # brings in torch
+    from ..core import processes  # brings in torch
 
     processes.serve(partial(_work, extractor))
 
@@ -176,7 +176,7 @@ def _run(
         workers = min(cores, MAX_DEFAULT_WORKERS) if len(start) == BATCHES_WORTH_WORKERS else 1
         pending = chain(start, pending)
     if workers == "launched":
-        from .. import processes  # brings in torch
+        from ..core import processes  # brings in torch
 
         results = processes.hand_out(partial(_work, extractor), pending)
     elif workers == 1:

@@ -16,10 +16,10 @@ from scipy import sparse
 from datasets_scripts import DataError
 from datasets_scripts.event_graph import EdgeCounts
 from datasets_scripts.output import atomic_output, require_free_folder
-from tlnn.hub import push_folder
-from tlnn.hub.cards import CARD_FILE, stamped
-from tlnn.versions import FORMAT_VERSION
 
+from ..core.hub import push_folder
+from ..core.hub.cards import CARD_FILE, stamped
+from ..core.versions import FORMAT_VERSION
 from .examples import EVENTS, SENTENCES, Examples
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ Which event follows which, in {graph.num_nodes:,} nodes and {graph.num_edges:,} 
 
 ```python
 from datasets import load_dataset
-from graphbert import EventGraph
+from .. import EventGraph
 
 edges = load_dataset(".", split="train")
 graph = EventGraph.load(".")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlnn.hub import CardText
+from ..core.hub import CardText
 
 _QUESTION = """{
     "context": [{"subject": "X", "predicate": "order", "object": "soup"}],

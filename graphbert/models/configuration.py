@@ -1,7 +1,6 @@
 """What the configs of all models here share."""
 
-from tlnn.hub import CardText, PortableConfig
-
+from ..core.hub import CardText, PortableConfig
 from .card_text import card_text
 
 

@@ -15,8 +15,9 @@ from transformers import BatchFeature, ProcessorMixin
 from datasets_scripts import DataError
 from datasets_scripts.events import normalize_question
 from datasets_scripts.files import Row
-from tlnn.hub import Pushable, naming_damage, write_side_files
-from tlnn.versions import FORMAT_VERSION, check_format
+
+from ..core.hub import Pushable, naming_damage, write_side_files
+from ..core.versions import FORMAT_VERSION, check_format
 
 IGNORED_LABEL = -100
 

@@ -1,19 +1,29 @@
 """The "event-embedding" pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
+from datasets import Dataset
 from torch.nn import functional
 from transformers import AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from datasets_scripts import DataError
+from datasets_scripts import DataError, kind_of, load
+from datasets_scripts.event_similarity import HardSimilarity, TransitiveSimilarity
 from datasets_scripts.events import Event, normalize_event
 from datasets_scripts.files import Row
+from datasets_scripts.loading import find_files, resolve_files
 
+from ..core.pipeline import BatchedPipeline
+from ..core.processes import map_shares
+from ..metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
+from ..models.event_tensor import EventTensorForMultipleChoice
 from ..models.event_tensor.processing_event_tensor import EncodedEvent, pad_events
-from .base import BatchedPipeline
+from . import next_event
+from .next_event import NextEventPipeline
 
 EVENTS_PER_BATCH = 4096
 
@@ -64,3 +74,77 @@ class EventEmbeddingPipeline(BatchedPipeline):
 
 
 PIPELINE_REGISTRY.register_pipeline("event-embedding", EventEmbeddingPipeline, pt_model=AutoModel, type="text")
+
+
+SCORED_KINDS = ("questions", HardSimilarity.kind, TransitiveSimilarity.kind)
+
+Embed = Callable[[list[Row]], torch.Tensor]
+
+
+def as_next_event(pipe: EventEmbeddingPipeline) -> NextEventPipeline:
+    """A "next-event" pipeline on the same weights."""
+    with torch.device("meta"):
+        model = EventTensorForMultipleChoice(pipe.model.config)
+    model.event_tensor = pipe.model
+    return NextEventPipeline(model.eval(), processor=pipe.processor, device=pipe.device, batch_size=pipe._batch_size)
+
+
+def pair_cosines(embed: Embed, pairs: Sequence[Sequence[Row]]) -> list[float]:
+    """`embed` gives unit vectors."""
+
+    def cosines(share: Sequence[Sequence[Row]]) -> list[float]:
+        vectors = embed([event for pair in share for event in pair])
+        return (vectors[0::2] * vectors[1::2]).sum(-1).tolist()
+
+    return map_shares(cosines, pairs)
+
+
+def similarity_metrics(embed: Embed, rows: Dataset) -> dict[str, float]:
+    if kind_of(rows) == TransitiveSimilarity.kind:
+        cosines = pair_cosines(embed, rows["pair"][:])
+        metrics = TransitiveSimilarityMetric().compute(predictions=cosines, references=rows["rating"][:])
+        return {**metrics, "pairs": len(rows)}
+    columns = {name: pair_cosines(embed, rows[name][:]) for name in ("similar", "dissimilar")}
+    return {**HardSimilarityMetric().compute(**columns), "cases": len(rows)}
+
+
+def evaluate(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> dict[str, float]:
+    if find_files(data, SCORED_KINDS, **load_options)[0] == "questions":
+        return next_event.evaluate(as_next_event(pipe), data, **load_options)
+    files = resolve_files(data, load_options.get("split"))
+    # Similarity sets differ in difficulty, so a folder's files are scored one by one.
+    return {
+        f"{_stem(file, files)}_{name}" if len(files) > 1 else name: value
+        for file in files
+        for name, value in similarity_metrics(pipe.embed, load(file, SCORED_KINDS[1:], **load_options)).items()
+    }
+
+
+def _stem(file: Path, files: list[Path]) -> str:
+    return file.stem if [other.stem for other in files].count(file.stem) == 1 else str(file)
+
+
+def _chain_vectors(pipe: EventEmbeddingPipeline, chains: Dataset) -> Iterator[Row]:
+    # Kept as arrays until printed: a list takes eight times the memory.
+    vectors = pipe.stream((event for row in chains for event in row["events"]), return_tensors=True)
+    return ({"id": row["id"], "vectors": [next(vectors).numpy() for _ in row["events"]]} for row in chains)
+
+
+def predict(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> Iterator[Row]:
+    kind, files = find_files(data, (*SCORED_KINDS, "chains"), **load_options)
+    if kind == "questions":
+        yield from next_event.predict(as_next_event(pipe), data, **load_options)
+        return
+    if kind != "chains" and len(files) > 1:
+        raise DataError(f"{data}: holds several similarity sets; name one of its files")
+    rows = load(data, kind, **load_options)
+    if kind == "chains":
+        for row in map_shares(partial(_chain_vectors, pipe), rows):
+            yield row | {"vectors": [vector.tolist() for vector in row["vectors"]]}
+    elif kind == TransitiveSimilarity.kind:
+        cosines = pair_cosines(pipe.embed, rows["pair"][:])
+        yield from ({"id": name, "score": cosine} for name, cosine in zip(rows["id"][:], cosines, strict=True))
+    else:
+        columns = (pair_cosines(pipe.embed, rows[name][:]) for name in ("similar", "dissimilar"))
+        for name, similar, dissimilar in zip(rows["id"][:], *columns, strict=True):
+            yield {"id": name, "scores": [similar, dissimilar], "prediction": int(similar <= dissimilar)}

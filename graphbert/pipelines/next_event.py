@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForMultipleChoice
+from datasets import Dataset
+from transformers import AutoModelForMultipleChoice, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from datasets_scripts import DataError
+from datasets_scripts import DataError, load
 from datasets_scripts.events import normalize_events, normalize_question
 from datasets_scripts.files import Row
+from datasets_scripts.mcnc import labels_of
 
+from ..core.pipeline import BatchedPipeline
+from ..core.processes import map_shares
 from ..graph import EventGraph
 from ..graph.suggestions import Proposal, Suggester
+from ..metrics.cloze import ClozeMetric
 from ..models.processing import EncodedQuestion
-from .base import BatchedPipeline
 
 MAX_EVENTS_PER_BATCH = 4096
 SUGGESTIONS = 10
@@ -146,3 +150,24 @@ class NextEventPipeline(BatchedPipeline):
 
 
 PIPELINE_REGISTRY.register_pipeline("next-event", NextEventPipeline, pt_model=AutoModelForMultipleChoice, type="text")
+
+
+def candidate_scores(pipe: Pipeline, questions: Dataset, function_to_apply: str = "none") -> list[list[float]]:
+    def score(share: Dataset) -> Iterator[list[float]]:
+        for result in pipe.stream(share, sort=False, function_to_apply=function_to_apply, progress=True):
+            yield [candidate["score"] for candidate in result]
+
+    return map_shares(score, questions)
+
+
+def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, float]:
+    questions = load(data, "questions", **load_options)
+    labels = labels_of(questions, data)
+    metrics = ClozeMetric().compute(predictions=candidate_scores(pipe, questions), references=labels)
+    return {**metrics, "questions": len(questions)}
+
+
+def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
+    questions = load(data, "questions", **load_options)
+    for question_id, scores in zip(questions["id"][:], candidate_scores(pipe, questions, "softmax"), strict=True):
+        yield {"id": question_id, "scores": scores, "prediction": scores.index(max(scores))}

@@ -7,7 +7,7 @@ import pytest
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig, BertModel, BertTokenizer
 
 from graphbert.cli import main
-from graphbert.recipes.tlnn import VARIANTS
+from graphbert.models.tlnn.recipe import VARIANTS
 
 TRIGGERS = {"起火": "火灾", "失火": "火灾", "去世": "人生-死亡", "被捕": "Justice:Arrest-Jail"}
 QUICK = ["--hidden-size", "16", "--max-steps", "2", "--disable-tqdm", "true"]

@@ -15,8 +15,8 @@ from transformers import Trainer
 
 from graphbert import load
 from graphbert.cli import main
+from graphbert.core.processes import wait_for_all
 from graphbert.extraction import extractor
-from graphbert.processes import wait_for_all
 from tests.contract.families import FAMILIES, TRAINABLE
 from tests.contract.runs import CHECKPOINTING, RESUMABLE, killed_in, stock_trainer, train_command
 from tlnn import TLNNConfig

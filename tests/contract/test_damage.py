@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 from tests.hub_server import USER
 
 

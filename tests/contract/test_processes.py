@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from graphbert import EventGraph, sample
-from graphbert.tasks import load_pipeline
+from graphbert.pipelines.loading import load_pipeline
 from tests.contract import launched
 from tests.contract.families import FAMILIES, TRAINABLE, assert_same, write_inputs
 from tests.contract.runs import assert_same_weights, weights

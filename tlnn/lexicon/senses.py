@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..versions import FORMAT_VERSION, check_format
+from graphbert.core.versions import FORMAT_VERSION, check_format
 
 
 class Lexicon:

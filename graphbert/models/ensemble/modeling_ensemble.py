@@ -9,8 +9,7 @@ from transformers import AutoModelForMultipleChoice, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput, MultipleChoiceModelOutput
 from transformers.utils import can_return_tuple
 
-from tlnn.hub import PortableModel
-
+from ...core.hub import PortableModel
 from ..choice import candidate_logits, cross_entropy
 from .configuration_ensemble import EnsembleConfig
 

@@ -9,9 +9,8 @@ from torch.nn import functional
 from transformers import initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
-from tlnn.hub import PortableModel
-from tlnn.sharding import whole_batch
-
+from ...core.hub import PortableModel
+from ...core.sharding import whole_batch
 from ..choice import candidate_logits, cross_entropy
 from .compositions import COMPOSITION_CLASSES, Composition
 from .configuration_event_tensor import EventTensorConfig

@@ -4,8 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from tlnn.sharding import whole_batch
-
+from ...core.sharding import whole_batch
 from ..choice import lowest, masked_softmax, mean_over_labelled
 from ..processing import IGNORED_LABEL
 from .attention import ScaledLinear

@@ -10,8 +10,7 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, PreTrainedModel, initialization, logging
 from transformers.utils import ModelOutput, can_return_tuple
 
-from tlnn.hub import PortableModel
-
+from ...core.hub import PortableModel
 from ..choice import candidate_logits, cross_entropy, mean_over_labelled
 from .attention import ScaledLinear, additive_mask, run_layer
 from .configuration_graphbert import GraphBertConfig

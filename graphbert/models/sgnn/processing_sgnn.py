@@ -13,8 +13,8 @@ from transformers import BatchFeature
 
 from datasets_scripts import DataError
 from datasets_scripts.files import Row
-from tlnn.versions import FORMAT_VERSION, check_format
 
+from ...core.versions import FORMAT_VERSION, check_format
 from ...graph import UNKNOWN, EventGraph
 from ...graph.nodes import keys_of
 from ..graph_inputs import check_graph_size, checkpoint_folder, counted_chains, load_graph, save_graph

@@ -6,8 +6,7 @@ from torch.nn import functional
 from transformers import initialization
 from transformers.modeling_outputs import MultipleChoiceModelOutput
 
-from tlnn.hub import PortableModel
-
+from ...core.hub import PortableModel
 from ..choice import candidate_logits, cross_entropy, masked_softmax, mean_over_labelled
 from .configuration_sgnn import SlotConfig
 

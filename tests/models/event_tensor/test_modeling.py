@@ -4,9 +4,9 @@ from torch.nn import functional
 from transformers import AutoModel, AutoModelForMultipleChoice, AutoModelForPreTraining, AutoProcessor, pipeline
 
 from graphbert import DataError, EventTensorConfig, EventTensorForMultipleChoice, EventTensorForPreTraining
-from graphbert.event_search import bare_event
 from graphbert.models.event_tensor import UnknownWordWarning
 from graphbert.models.event_tensor.configuration_event_tensor import COMPOSITIONS
+from graphbert.schemas.search import bare_event
 from tests.tiny import random_questions
 from tests.tiny_tensors import embedding_pipeline, random_vectors, tensor_model
 

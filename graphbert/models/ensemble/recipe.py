@@ -9,11 +9,11 @@ import numpy as np
 from datasets_scripts import load
 from datasets_scripts.mcnc import labels_of
 
-from ..metrics.cloze import ClozeMetric
-from ..models.ensemble import EnsembleForMultipleChoice, EnsembleProcessor, fit_weights
-from ..tasks import load_pipeline
-from ..tasks.next_event import candidate_scores
-from . import Recipe, Trained, option
+from ...metrics.cloze import ClozeMetric
+from ...pipelines.loading import load_pipeline
+from ...pipelines.next_event import candidate_scores
+from ...training.recipes import Recipe, Trained, option
+from . import EnsembleForMultipleChoice, EnsembleProcessor, fit_weights
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

@@ -1,6 +1,6 @@
 """The version stamp of checkpoints, lexicons and graphs."""
 
-FORMAT_VERSION = 2  # It added settings that a reader of format 1 would pass over, and so predict wrongly.
+FORMAT_VERSION = 3  # Raise it for anything that an older release would pass over, and so misread.
 
 
 def check_format(version: int, what: str) -> None:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import nn
 
-from tlnn import TLNNConfig, TLNNForTokenClassification
+from tlnn.configuration_tlnn import TLNNConfig
+from tlnn.modeling_tlnn import TLNNForTokenClassification
 
-from . import TrainOptions, option
-from .fitting import has_fast_bf16
+from ...training.fitting import has_fast_bf16
+from ...training.recipes import TrainOptions, option
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

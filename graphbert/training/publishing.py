@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from huggingface_hub import HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
-from tlnn.hub import push_folder
-
-from . import Trained
+from ..core.hub import push_folder
+from .recipes import Trained
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

@@ -10,9 +10,10 @@ from transformers import Pipeline
 from datasets_scripts import load
 from datasets_scripts.event_detection import labelled_rows
 from datasets_scripts.files import Row
-from tlnn import DataCollatorForTLNN, TriggerMetric
+from tlnn.data_collator import DataCollatorForTLNN
+from tlnn.metrics import TriggerMetric
 
-from ..processes import map_shares
+from ..core.processes import map_shares
 
 
 def _detect(pipe: Pipeline, texts: list[str]) -> list[list[Row]]:

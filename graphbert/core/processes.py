@@ -1,9 +1,6 @@
 """Sharing a command's work among the processes of `accelerate launch`, of which there may be only one."""
 
-import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from datetime import timedelta
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -33,23 +30,6 @@ def join() -> None:
 
 def count() -> int:
     return distributed.get_world_size() if distributed.is_available() and distributed.is_initialized() else 1
-
-
-def is_main() -> bool:
-    return get_cpu_distributed_information().rank == 0
-
-
-@contextmanager
-def only_main_prints() -> Iterator[None]:
-    if is_main():
-        yield
-        return
-    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
-        logging.disable(logging.WARNING)
-        try:
-            yield
-        finally:
-            logging.disable(logging.NOTSET)
 
 
 def placed(pipe: Pipeline, device: str | torch.device | None) -> Pipeline:

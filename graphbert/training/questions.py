@@ -16,7 +16,7 @@ from datasets_scripts.cloze import ClozeSettings, Cut, Distractors, cut_question
 from datasets_scripts.event_index import index_events
 from datasets_scripts.mcnc import labels_of
 
-from .models.processing import EncodedQuestion, EventProcessor
+from ..models.processing import EncodedQuestion, EventProcessor
 
 # With `batch_size`: the most questions that lend each other distractors, the most of one chain that stay side by side,
 # and the fewest such runs in a batch.

@@ -9,17 +9,9 @@ from transformers import PreTrainedModel, set_seed
 
 from datasets_scripts.event_index import index_events
 
-from ..graph import EventGraph
-from ..models.baselines import BaselineConfig, BaselineForMultipleChoice
-from ..models.baselines.configuration_baselines import COUNTED
-from ..models.baselines.counts import count_pairs
-from ..models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNProcessor
-from ..models.sgnn.configuration_sgnn import COMPOSITIONS, EDGES, LOSSES, SIMILARITIES
-from ..models.sgnn.initial_vectors import deepwalk, embedding_table, skip_gram
-from ..models.sgnn.processing_sgnn import slot_tokens
-from . import Recipe, Trained, option
-from .fitting import fit
-from .next_event import (
+from ...graph import EventGraph
+from ...training.fitting import fit
+from ...training.next_event import (
     DEFAULTS,
     NextEventOptions,
     TrainingData,
@@ -29,6 +21,14 @@ from .next_event import (
     graph_for,
     load_training_data,
 )
+from ...training.recipes import Recipe, Trained, option
+from ..baselines import BaselineConfig, BaselineForMultipleChoice
+from ..baselines.configuration_baselines import COUNTED
+from ..baselines.counts import count_pairs
+from . import SGNNConfig, SGNNForMultipleChoice, SGNNProcessor
+from .configuration_sgnn import COMPOSITIONS, EDGES, LOSSES, SIMILARITIES
+from .initial_vectors import deepwalk, embedding_table, skip_gram
+from .processing_sgnn import slot_tokens
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

@@ -8,7 +8,7 @@ from typing import Any
 from tqdm.auto import tqdm
 from transformers import Pipeline
 
-from tlnn.hub import Pushable
+from .hub import Pushable
 
 DEFAULT_BATCH_SIZE = 64
 BATCHES_SORTED_TOGETHER = 32

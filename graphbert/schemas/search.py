@@ -14,9 +14,9 @@ from datasets_scripts import DataError
 from datasets_scripts.events import WORD_FIELDS, Event, event_text, normalize_event
 from datasets_scripts.files import Row
 
-from .models.event_tensor.slots import with_fields
-from .models.event_tensor.training_data import LIGHT_VERBS, as_chain_dataset
-from .pipelines.event_embedding import EventEmbeddingPipeline
+from ..models.event_tensor.slots import with_fields
+from ..models.event_tensor.training_data import LIGHT_VERBS, as_chain_dataset
+from ..pipelines.event_embedding import EventEmbeddingPipeline
 
 FIELDS = (*WORD_FIELDS, "negated")
 MAX_CHAIN_IDS = 3

@@ -8,15 +8,12 @@ import pyarrow.compute as pc
 import torch
 from transformers import PreTrainedModel, set_seed
 
-from ..graph import EventGraph
-from ..models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
-from ..models.sgnn.initial_vectors import deepwalk, embedding_table
-from ..starter import starter_settings
-from ..tasks import load_config, load_pipeline
-from . import Recipe, Trained, option
-from .fitting import fit
-from .memory import MemoryReuse
-from .next_event import (
+from ...graph import EventGraph
+from ...pipelines.loading import load_config, load_pipeline
+from ...ready import starter_settings
+from ...training.fitting import fit
+from ...training.memory import MemoryReuse
+from ...training.next_event import (
     DEFAULTS,
     TrainingData,
     VectorOptions,
@@ -25,6 +22,9 @@ from .next_event import (
     graph_for,
     load_training_data,
 )
+from ...training.recipes import Recipe, Trained, option
+from ..sgnn.initial_vectors import deepwalk, embedding_table
+from . import GraphBertConfig, GraphBertForMultipleChoice, GraphBertProcessor
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

@@ -1,23 +1,16 @@
-"""What `graphbert evaluate` and `graphbert predict` run.
+"""Opening a model by name, as a pipeline."""
 
-A config's class attribute `pipeline_task` names its pipeline, and the module here of that name has
-`evaluate(pipe, data, **load_options)`, which gives the metrics, and `predict(pipe, data, **load_options)`, which
-yields a row for each row.
-"""
-
-import importlib
 import re
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline, PreTrainedConfig, pipeline
 
-from tlnn.hub import naming_damage
-
+from ..core.hub import naming_damage
+from ..core.processes import placed
 from ..models.graphbert import GraphBertConfig
-from ..processes import placed
-from ..starter import load_starter
+from ..ready import load_starter
+from . import event_detection, event_embedding, next_event
 
 TYPE_FOR_TASK = {"next-event": "graphbert", "event-embedding": "event-tensor", "event-detection": "tlnn"}
 
@@ -51,5 +44,5 @@ def load_config(model: str) -> PreTrainedConfig:
         raise ValueError(f"{model}: no model there, and none from the Hub; check the name and the network") from error
 
 
-def task_module(task: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{task.replace('-', '_')}")
+# Each has `evaluate(pipe, data, **load_options)`, which gives the metrics, and `predict`, which yields a row for each.
+TASKS = {"next-event": next_event, "event-embedding": event_embedding, "event-detection": event_detection}

@@ -1,7 +1,5 @@
 """What `graphbert train TYPE` runs. Each module here lists its types in `RECIPES`."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +45,4 @@ class Recipe:
     defaults_for: Callable[[Any], dict[str, Any]] = lambda options: {}
 
 
-def all_recipes() -> dict[str, Recipe]:
-    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    return {name: recipe for module in modules for name, recipe in getattr(module, "RECIPES", {}).items()}
+RECIPES: dict[str, Recipe] = {}

@@ -11,7 +11,7 @@ from transformers import Pipeline
 
 from datasets_scripts.events import Event, event_text
 
-from .graph import EventGraph, explorer_page
+from ..graph import EventGraph, explorer_page
 
 _MARK = "padding:2px 4px;border-radius:4px;color:#1c2733;background:hsl({hue},75%,85%)"
 _CELL = "padding:4px 10px;text-align:center;color:{ink};background:color-mix(in srgb,#1f4e8c {share:.0%},white)"

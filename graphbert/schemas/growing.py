@@ -10,10 +10,10 @@ from torch.nn import functional
 from datasets_scripts.events import Event, event_text
 from datasets_scripts.files import Row
 
-from .event_search import EventSearch, Neighbour, bare_event
-from .models.event_tensor.processing_event_tensor import pad_phrases
-from .models.event_tensor.vocabulary import UNKNOWN_ID
-from .pipelines.event_embedding import EventEmbeddingPipeline
+from ..models.event_tensor.processing_event_tensor import pad_phrases
+from ..models.event_tensor.vocabulary import UNKNOWN_ID
+from ..pipelines.event_embedding import EventEmbeddingPipeline
+from .search import EventSearch, Neighbour, bare_event
 
 ARGUMENTS = ("subject", "object", "indirect_object")
 ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.4, 0.1, 0.25, 200, 10

@@ -12,16 +12,20 @@ from datasets_scripts import DataError, hownet, load
 from datasets_scripts.event_detection import labelled_rows
 from datasets_scripts.files import Row, Source
 from datasets_scripts.word_vectors import read_word_vectors
-from tlnn import DataCollatorForTLNN, Lexicon, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
-from tlnn.data_collator import split_long_rows, vary_endings
+from tlnn.configuration_tlnn import TLNNConfig
+from tlnn.data_collator import DataCollatorForTLNN, split_long_rows, vary_endings
+from tlnn.lexicon import Lexicon
 from tlnn.lexicon.vectors import Vectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
+from tlnn.modeling_tlnn import TLNNForTokenClassification
+from tlnn.tagging import group_types
+from tlnn.tokenization_tlnn import TLNNTokenizer
 from tlnn.units import are_single_sentences, natural_unit, window_length
 
-from . import Recipe, Trained, option
-from .fitting import fit
-from .memory import MemoryReuse
-from .tlnn_backbone import BACKBONE_SETTINGS, BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
+from ...training.fitting import fit
+from ...training.memory import MemoryReuse
+from ...training.recipes import Recipe, Trained, option
+from .backbone_recipe import BACKBONE_SETTINGS, BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

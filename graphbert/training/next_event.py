@@ -16,8 +16,8 @@ from ..graph import EventGraph
 from ..metrics.cloze import compute_cloze_metrics
 from ..models.processing import DataCollatorForNextEvent, EventProcessor
 from ..models.sgnn.initial_vectors import Vectors, vectors_from_file
-from ..training_questions import TrainingQuestions
-from . import TrainOptions, option
+from .questions import TrainingQuestions
+from .recipes import TrainOptions, option
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, Trainer, TrainingArguments

@@ -14,10 +14,10 @@ from safetensors.torch import load_model
 from transformers import PreTrainedModel, TrainerCallback
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from .. import processes
-from . import Trained
+from ..core import processes
 from .output_dir import STAGING_NAME, STATE_NAME, checkpoints, publish, starting_point
 from .publishing import record_training, take_over_push
+from .recipes import Trained
 
 if TYPE_CHECKING:
     from transformers import Trainer, TrainingArguments

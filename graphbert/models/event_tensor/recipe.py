@@ -11,7 +11,9 @@ from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.documents import full_text, stream_documents
 from datasets_scripts.mcnc import chains_of, labels_of
 
-from ..models.event_tensor import (
+from ...training.fitting import fit
+from ...training.recipes import Recipe, Trained, TrainOptions, option
+from . import (
     DataCollatorForEventTensor,
     EventTensorConfig,
     EventTensorDataset,
@@ -23,10 +25,8 @@ from ..models.event_tensor import (
     load_word_vectors,
     vectors_from_encoder,
 )
-from ..models.event_tensor.configuration_event_tensor import COMPOSITIONS, FULL_TENSORS
-from ..models.event_tensor.vector_sources import DEFAULT_ENCODER, DEFAULT_PROMPT, MAX_WORDS
-from . import Recipe, Trained, TrainOptions, option
-from .fitting import fit
+from .configuration_event_tensor import COMPOSITIONS, FULL_TENSORS
+from .vector_sources import DEFAULT_ENCODER, DEFAULT_PROMPT, MAX_WORDS
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments

@@ -1,0 +1,1 @@
+"""What every model family shares. Nothing here imports a family."""

@@ -1,0 +1,1 @@
+"""How TLNN is trained. The model itself is the `tlnn` package."""
