@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from datasets_scripts import DataError
-from datasets_scripts.event_graph import EdgeCounts, count_edges, sorted_ids, sum_edges, summed
+from datasets_scripts.edges import EdgeCounts, count_edges, sorted_ids, sum_edges, summed
 from datasets_scripts.events import PROTAGONIST, Event, event_text, normalize_event
 from datasets_scripts.files import Row
 
@@ -54,7 +54,7 @@ class EventGraph:
             sentences: Keep this many pairs of source sentences for each edge, and each node's whole events. With 0
                 the graph holds counts only.
         """
-        edges = count_edges(chains, key)
+        edges = count_edges(chains.with_format("arrow")[:], key)
         return cls(edges, key, Examples.collect(chains, edges.nodes, key, sentences) if sentences else None)
 
     @classmethod

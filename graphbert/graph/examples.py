@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset
 
-from datasets_scripts.event_graph import node_keys
+from datasets_scripts.edges import node_keys
 from datasets_scripts.events import WORD_FIELDS
 from datasets_scripts.files import Row
 

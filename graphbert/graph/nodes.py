@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from datasets_scripts.event_graph import node_keys
+from datasets_scripts.edges import node_keys
 from datasets_scripts.events import CHAIN_FEATURES, EVENT_FEATURES, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
 from datasets_scripts.files import Row
 

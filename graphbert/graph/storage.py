@@ -14,7 +14,7 @@ from huggingface_hub import CommitInfo, snapshot_download
 from scipy import sparse
 
 from datasets_scripts import DataError
-from datasets_scripts.event_graph import EdgeCounts
+from datasets_scripts.edges import EdgeCounts
 from datasets_scripts.output import atomic_output, require_free_folder
 
 from ..core.hub import push_folder

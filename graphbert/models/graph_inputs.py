@@ -11,7 +11,7 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 from datasets_scripts import DataError
-from datasets_scripts.event_graph import EdgeCounts
+from datasets_scripts.edges import EdgeCounts
 
 from ..graph import UNKNOWN, EventGraph
 from .processing import EncodedQuestion

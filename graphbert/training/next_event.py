@@ -9,7 +9,7 @@ from datasets import Dataset
 
 from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.cloze import ClozeSettings
-from datasets_scripts.event_graph import NODE_KEYS
+from datasets_scripts.edges import NODE_KEYS
 from datasets_scripts.mcnc import chains_of, labels_of
 
 from ..graph import EventGraph
