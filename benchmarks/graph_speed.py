@@ -20,7 +20,8 @@ from timing import median_seconds
 
 import graphbert
 from datasets_scripts.cloze import ClozeSettings
-from datasets_scripts.events import CHAIN_FEATURES, normalize_event
+from datasets_scripts.events import normalize_event
+from datasets_scripts.features import dataset_of
 from graphbert.graph.nodes import EVENT_TYPE
 from graphbert.models.sgnn.recipe import NETWORK_DEFAULTS
 from graphbert.training.fitting import has_fast_bf16
@@ -43,8 +44,7 @@ def zipf_chains() -> tuple[Dataset, np.ndarray]:
     ids = np.random.default_rng(0).choice(NODES, (CHAINS, LENGTH), p=weights / weights.sum())
     events = pa.array([normalize_event({"predicate": f"verb{node}"}) for node in range(NODES)], EVENT_TYPE)
     lists = pa.ListArray.from_arrays(np.arange(CHAINS + 1) * LENGTH, events.take(ids.ravel()))
-    table = pa.table([pa.array(map(str, range(CHAINS))), lists], schema=CHAIN_FEATURES.arrow_schema)
-    return Dataset(table, fingerprint="zipf"), ids
+    return dataset_of(pa.table({"id": pa.array(map(str, range(CHAINS))), "events": lists}), "chains"), ids
 
 
 def with_networkx(chains: list[list[str]]) -> networkx.DiGraph:

@@ -18,7 +18,8 @@ from datasets import Dataset
 from timing import median_seconds
 from transformers import AutoTokenizer, pipeline
 
-from datasets_scripts.events import CHAIN_FEATURES, event_text
+from datasets_scripts.events import event_text
+from datasets_scripts.features import dataset_of
 from graphbert.models.event_tensor import EventTensorModel, EventTensorProcessor, MeanEncoder, WordVectors
 from graphbert.pipelines.event_embedding import EventEmbeddingPipeline
 from graphbert.schemas.growing import grow_schema
@@ -59,7 +60,7 @@ def random_chains(words: list[str], count: int) -> Dataset:
     events = pa.StructArray.from_arrays([pa.array(words).take(row) for row in picks], SLOTS)
     chains = pa.ListArray.from_arrays(np.arange(0, count + 1, CHAIN_LENGTH), events)
     table = pa.table({"id": pa.array(np.arange(len(chains))), "events": chains})
-    return Dataset(table.cast(CHAIN_FEATURES.arrow_schema), fingerprint="random")
+    return dataset_of(table, "chains")
 
 
 def schema_speed(pipe: EventEmbeddingPipeline, words: list[str], count: int) -> dict[str, object]:

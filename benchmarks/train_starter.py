@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save_file
 from transformers import Trainer, TrainingArguments, set_seed
 
 import graphbert
-from datasets_scripts.events import CHAIN_FEATURES
+from datasets_scripts.features import CHAIN_FEATURES
 from graphbert.ready import BACKBONE, SETTINGS_FILE
 from graphbert.training.fitting import hardware_defaults
 from graphbert.training.memory import MemoryReuse

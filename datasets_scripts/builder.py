@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,11 +11,12 @@ import datasets
 import pyarrow as pa
 from datasets.exceptions import DatasetGenerationError
 
+from .features import FEATURES
 from .files import DataError, Row, Source
 from .layouts import find_layout
+from .schemas import tables_of
 from .values import id_text
 
-ROWS_PER_TABLE = 2048
 GITHUB = "https://raw.githubusercontent.com"
 
 
@@ -34,16 +34,15 @@ class FilesConfig(datasets.BuilderConfig):
 
 
 class RowBuilder(datasets.ArrowBasedBuilder):
-    """Subclasses set `kind` and `row_features`, and check one row in `normalize`."""
+    """Subclasses set `kind`, and check one row in `normalize`."""
 
     BUILDER_CONFIG_CLASS = FilesConfig
     kind: ClassVar[str]
-    row_features: ClassVar[datasets.Features]
     # Corpora with a public home: name -> function of (download manager, split or None) that gives the local files.
     corpora: ClassVar[dict[str, Callable[[datasets.DownloadManager, str | None], list[Path]]]] = {}
 
     def normalize(self, row: Row) -> Row:
-        """The row in the shape of `row_features`, or a ValueError that says what is wrong with it."""
+        """The row in the shape of its kind, or a ValueError that says what is wrong with it."""
         raise NotImplementedError
 
     @classmethod
@@ -72,7 +71,7 @@ class RowBuilder(datasets.ArrowBasedBuilder):
                     row = self.normalize(raw)
                 except ValueError as error:
                     raise source.error(place, str(error)) from error
-                if "id" in self.row_features:
+                if "id" in FEATURES[self.kind]:
                     row["id"] = id_text(raw.get("id"), str(position))
                 position += 1
                 yield row
@@ -80,7 +79,7 @@ class RowBuilder(datasets.ArrowBasedBuilder):
             raise DataError(f"{', '.join(files)}: found no rows")
 
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(description=self.__doc__ or "", features=self.row_features)
+        return datasets.DatasetInfo(description=self.__doc__ or "", features=FEATURES[self.kind])
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
         if not self.config.data_files:
@@ -91,9 +90,7 @@ class RowBuilder(datasets.ArrowBasedBuilder):
         ]
 
     def _generate_tables(self, files: tuple[str, ...]) -> Iterator[tuple[int, pa.Table]]:
-        rows, schema = self.rows(list(files)), self.row_features.arrow_schema
-        for index, batch in enumerate(iter(lambda: list(islice(rows, ROWS_PER_TABLE)), [])):
-            yield index, pa.Table.from_pylist(batch, schema=schema)
+        yield from enumerate(tables_of(self.rows(list(files)), self.kind))
 
 
 def _digest(path: Path) -> str:

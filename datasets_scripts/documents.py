@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from datasets import Features, List, Value
-
 from .builder import RowBuilder
 from .files import RECORD_SUFFIXES, OnError, Placed, Row, Source
 from .layouts import documents as layouts
 from .layouts.cec_chains import read_cec_document
 from .layouts.conllu import is_forest, read_conllu
 from .loading import resolve_files
-from .values import DataError, brief, checked_offset, checked_text, id_text, parse_json
+from .values import DataError, brief, checked_meta, checked_offset, checked_text, id_text, parse_json
 
 Documents = str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]
 
@@ -33,22 +31,12 @@ _TOKEN_TYPES = {
     **dict.fromkeys(("word", "lemma", "pos", "tag", "relation", "entity"), str),
     **{"head": int, "start": int, "opens_sentence": bool},
 }
-_ARROW_TYPES = {str: Value("string"), int: Value("int64"), bool: Value("bool")}
 
 
 class DocumentRows(RowBuilder):
     """Documents, `{id, text}` or `{id, sentences}`, with coreference `clusters` and parsed `tokens` where known."""
 
     kind = "documents"
-    row_features = Features(
-        {
-            "id": Value("string"),
-            "text": Value("string"),
-            "sentences": List(Value("string")),
-            "clusters": List(List(List(Value("int64")))),
-            "tokens": List({name: _ARROW_TYPES[kind] for name, kind in _TOKEN_TYPES.items()}),
-        }
-    )
 
     def normalize(self, row: Row) -> Row:
         return normalize_document(row)
@@ -67,7 +55,7 @@ def normalize_document(row: Mapping[str, Any]) -> Row:
     if "\0" in whole:
         raise DataError("the document holds NUL characters; remove them")
     clusters, tokens = checked_clusters(row.get("clusters"), whole), _tokens(row.get("tokens"), whole)
-    return {**document, "clusters": clusters, "tokens": tokens}
+    return {**document, "clusters": clusters, "tokens": tokens, "meta": checked_meta(row.get("meta"))}
 
 
 def full_text(document: Mapping[str, Any]) -> str:

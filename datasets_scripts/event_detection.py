@@ -3,9 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from datasets import Dataset, DownloadManager, Features, List, Value
+from datasets import Dataset, DownloadManager
 
 from .builder import GITHUB, RowBuilder
+from .events import normalize_arguments
 from .files import MAX_LINE_CHARACTERS, Row
 from .loading import chosen_split
 from .values import DataError, brief, checked_offset, checked_text, id_text
@@ -33,16 +34,9 @@ def _download_cec(manager: DownloadManager, split: str | None) -> list[Path]:
 
 
 class EventDetection(RowBuilder):
-    """Texts with their triggers, `{id, text, events: [{start, end, type}]}`. An unlabelled text's `events` is null."""
+    """Texts with their triggers, `{id, text, events: [{start, end, type, arguments}]}`. `events` may be null."""
 
     kind = "triggers"
-    row_features = Features(
-        {
-            "id": Value("string"),
-            "text": Value("string"),
-            "events": List({"start": Value("int64"), "end": Value("int64"), "type": Value("string")}),
-        }
-    )
     corpora = {"fewfc": _download_fewfc, "cec": _download_cec}
 
     def normalize(self, row: Row) -> Row:
@@ -51,19 +45,42 @@ class EventDetection(RowBuilder):
             raise DataError("'text' holds NUL characters; remove them")
         if row.get("events") is None:
             return {"text": text, "events": None}
-        triggers = sorted({_trigger(text, event) for event in row["events"]})
-        return {"text": text, "events": [{"start": start, "end": end, "type": kind} for start, end, kind in triggers]}
+        # Events that share a trigger and a type are one trigger, with the arguments of them all.
+        triggers: dict[tuple[int, int, str], list[Row] | None] = {}
+        for event in row["events"]:
+            known = triggers.setdefault(key := _trigger(text, event), None)
+            if (arguments := normalize_arguments(event.get("arguments"))) is not None:
+                placed = [*(known or []), *(_placed(text, argument) for argument in arguments)]
+                triggers[key] = list({tuple(argument.values()): argument for argument in placed}.values())
+        events = [
+            {"start": start, "end": end, "type": kind, "arguments": triggers[start, end, kind]}
+            for start, end, kind in sorted(triggers)
+        ]
+        return {"text": text, "events": events}
+
+
+def _placed(text: str, argument: Row) -> Row:
+    """The argument with the words that its offsets hold."""
+    if argument["start"] is None or argument["end"] is None:
+        return argument
+    start, end = _span(text, argument, argument["text"], "argument")
+    return {**argument, "text": text[start:end]}
+
+
+def _span(text: str, marked: Row, word: str | None, what: str) -> tuple[int, int]:
+    start, end = (checked_offset(marked[name], f"a {what}'s offset") for name in ("start", "end"))
+    if word is not None and word != text[start:end]:
+        raise DataError(
+            f"the {what} is {brief(word)}, but {start}:{end} holds {text[start:end]!r:.60}; mend the offsets"
+        )
+    if not 0 <= start < end <= len(text):
+        raise DataError(f"the {what} spans {start}:{end} of {len(text)} characters; mend it (the end is exclusive)")
+    return start, end
 
 
 def _trigger(text: str, event: Row) -> tuple[int, int, str]:
-    start, end = (checked_offset(event[name], "a trigger's offset") for name in ("start", "end"))
-    word, kind = event.get("trigger"), event["type"]
-    if word is not None and word != text[start:end]:
-        raise DataError(
-            f"the trigger is {brief(word)}, but {start}:{end} holds {text[start:end]!r:.60}; mend the offsets"
-        )
-    if not 0 <= start < end <= len(text):
-        raise DataError(f"a trigger spans {start}:{end} of {len(text)} characters; mend it (the end is exclusive)")
+    start, end = _span(text, event, event.get("trigger"), "trigger")
+    kind = event["type"]
     if not isinstance(kind, str | int | None):
         raise DataError(f"a trigger's type is {brief(kind)}; give one name, and repeat the span for each further type")
     return start, end, id_text(kind, UNTYPED)

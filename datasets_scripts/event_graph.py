@@ -27,7 +27,6 @@ class EventGraphEdges(RowBuilder):
 
     BUILDER_CONFIG_CLASS = EventGraphConfig
     kind = "edges"
-    row_features = EDGE_FEATURES
 
     def _generate_tables(self, files: tuple[str, ...]) -> Iterator[tuple[int, pa.Table]]:
         config = self.config

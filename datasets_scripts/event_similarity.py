@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from datasets import DownloadManager, Features, List, Value
+from datasets import DownloadManager
 
 from .builder import GITHUB, RowBuilder
-from .events import EVENT_FEATURES, normalize_events
+from .events import normalize_events
 from .files import Row
 from .loading import chosen_split
 from .values import DataError, brief
@@ -30,9 +30,6 @@ class HardSimilarity(RowBuilder):
     """Contrasts, `{id, similar, dissimilar}`: two pairs of events, of which the first should be the closer."""
 
     kind = "similarity contrasts"
-    row_features = Features(
-        {"id": Value("string"), "similar": List(EVENT_FEATURES), "dissimilar": List(EVENT_FEATURES)}
-    )
     corpora = {
         "hard-similarity": _similarity_set("hard.txt"),
         "hard-similarity-extended": _similarity_set("hard_extend.txt"),
@@ -46,7 +43,6 @@ class TransitiveSimilarity(RowBuilder):
     """Rated pairs, `{id, pair, rating}`: two events, and how alike people found them."""
 
     kind = "rated pairs"
-    row_features = Features({"id": Value("string"), "pair": List(EVENT_FEATURES), "rating": Value("float64")})
     corpora = {"transitive-similarity": _similarity_set("transitive.txt")}
 
     def normalize(self, row: Row) -> Row:

@@ -1,19 +1,22 @@
-"""What an event, a chain and a question look like.
-
-In Arrow every event is a struct; a plain string is one with only `text`.
-"""
+"""What an event, a chain and a question look like."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-import numpy as np
-from datasets import Features, List, Value
-
-from .files import Row, lower_names
-from .values import DataError, brief, checked_offset, checked_text, id_text
+from .values import (
+    DataError,
+    Row,
+    brief,
+    checked_meta,
+    checked_objects,
+    checked_offset,
+    checked_text,
+    id_text,
+    lower_names,
+)
 
 Event = str | Mapping[str, Any]
 
@@ -23,27 +26,13 @@ ROLES = tuple(SLOT_OF_ROLE)
 WORD_FIELDS = ("predicate", "subject", "object", "preposition", "indirect_object")
 MAX_EVENT_CHARACTERS = 10_000
 MAX_EVENTS = 100_000
+MODALITIES = ("possible", "intended", "future", "conditional", "questioned")
+LINK_TYPES = ("cause", "before")
+# Where an extracted event came from: its document, its trigger's offsets in the document, and its type.
+_ORIGIN = ("document", "start", "end", "type")
+EVENT_FIELDS = (*WORD_FIELDS, "role", "negated", "text", *_ORIGIN, "modality", "arguments")
 
-EVENT_FEATURES = {
-    **{name: Value("string") for name in (*WORD_FIELDS, "role")},
-    "negated": Value("bool"),
-    "text": Value("string"),
-    # Where an extracted event came from: its document, its trigger's offsets in the document, and its type.
-    "document": Value("string"),
-    "start": Value("int64"),
-    "end": Value("int64"),
-    "type": Value("string"),
-}
-CHAIN_FEATURES = Features({"id": Value("string"), "events": List(EVENT_FEATURES)})
-QUESTION_FEATURES = Features(
-    {
-        "id": Value("string"),
-        "context": List(EVENT_FEATURES),
-        "candidates": List(EVENT_FEATURES),
-        "label": Value("int64"),
-    }
-)
-_NO_FIELDS = dict.fromkeys(EVENT_FEATURES)
+_NO_FIELDS = dict.fromkeys(EVENT_FIELDS)
 _TRUTH: dict[object, bool] = {None: False, "": False, False: False, "false": False, True: True, "true": True}
 
 
@@ -56,25 +45,59 @@ def normalize_event(event: Any) -> Row:
     if not event.keys() <= _NO_FIELDS.keys():
         event = lower_names(event)
     fields: Row = {name: _words(event.get(name), name) for name in (*WORD_FIELDS, "role", "text")}
+    if event.get("modality") is not None:
+        fields["modality"] = _one_of(MODALITIES, event["modality"], "modality")
+    if event.get("arguments") is not None:
+        fields["arguments"] = normalize_arguments(event["arguments"])
     if fields["predicate"] is None:
         if fields["text"] is None or any(fields[name] for name in WORD_FIELDS):
             given = {name: value for name, value in event.items() if value is not None}
             raise DataError(f"an event needs a predicate, or must be a non-empty string; found {brief(given)}")
-        return {**_NO_FIELDS, "text": fields["text"]}
-    role = (fields["role"] or role_of_protagonist(fields)).lower()
-    if role not in ROLES:
-        raise DataError(f"role is {role!r:.30}; use one of {', '.join(ROLES)}")
+        return {**_NO_FIELDS, **fields, "role": None}
+    role = _one_of(ROLES, fields["role"], "role") if fields["role"] else role_of_protagonist(fields)
     negated = event.get("negated")
     negated = negated.strip().lower() if isinstance(negated, str) else negated
-    if not isinstance(negated, str | int | float | np.bool_ | None) or negated not in _TRUTH:
+    if isinstance(negated, tuple) or not isinstance(negated, Hashable) or negated not in _TRUTH:
         raise DataError(f"negated is {brief(negated)}; use true or false")
     return {**_NO_FIELDS, **fields, **_origin(event), "role": role, "negated": _TRUTH[negated]}
+
+
+def is_factual(event: Event) -> bool:
+    """Whether the text says that the event happened or, with `negated`, that it did not: it has no `modality`."""
+    return isinstance(event, str) or not event.get("modality")
+
+
+def normalize_arguments(value: Any) -> list[Row] | None:
+    """An event's participants as written, `[{role, text, start, end, value}]`. Each needs its text or offsets."""
+    if (given := checked_objects(value, "arguments", "{role, text, start, end}")) is None:
+        return None
+    arguments = []
+    for argument in given:
+        role, text = _words(argument.get("role"), "argument's role"), argument.get("text")
+        if text is not None:
+            checked_text(text, "an argument's text", MAX_EVENT_CHARACTERS)
+        start, end = (
+            None if argument.get(name) is None else checked_offset(argument[name], "an argument's offset")
+            for name in ("start", "end")
+        )
+        if role is None or (not text and None in (start, end)):
+            raise DataError(f"an argument needs a role, and its text or its start and end; found {brief(argument)}")
+        resolved = _words(argument.get("value"), "argument's value")
+        arguments.append({"role": role, "text": text, "start": start, "end": end, "value": resolved})
+    return arguments
+
+
+def _one_of(allowed: tuple[str, ...], value: Any, name: str) -> str | None:
+    word = (_words(value, name) or "").lower() or None
+    if word not in (None, *allowed):
+        raise DataError(f"{name} is {brief(value)}; use one of {', '.join(allowed)}")
+    return word
 
 
 def _origin(event: Mapping[str, Any]) -> Row:
     """Where an extracted event came from. Other corpora use these names for other things, which are left out."""
     origin: Row = {}
-    for name in "document", "start", "end", "type":
+    for name in _ORIGIN:
         if (value := event.get(name)) is None:
             continue
         if name in ("start", "end"):
@@ -94,6 +117,27 @@ def normalize_events(row: Mapping[str, Any], field: str, at_least: int) -> list[
     if len(events) > MAX_EVENTS:
         raise DataError(f"{field!r} has {len(events):,} events; the limit is {MAX_EVENTS:,}, so split it")
     return [normalize_event(event) for event in events]
+
+
+def normalize_chain(row: Mapping[str, Any]) -> Row:
+    """A chain's `events`, `protagonist`, `links` and `meta`, checked."""
+    events = normalize_events(row, "events", at_least=0)
+    links = checked_objects(row.get("links"), "links", "{source, target, type, cue}")
+    return {
+        "events": events,
+        "protagonist": _words(row.get("protagonist"), "protagonist"),
+        "links": links and [_link(link, len(events)) for link in links],
+        "meta": checked_meta(row.get("meta")),
+    }
+
+
+def _link(link: Row, events: int) -> Row:
+    source, target = (checked_offset(link.get(end), f"a link's {end}") for end in ("source", "target"))
+    if not (0 <= source < events and 0 <= target < events):
+        raise DataError(f"a link joins {source} to {target} in a chain of {events} events; give indexes from 0")
+    if (kind := _one_of(LINK_TYPES, link.get("type"), "link type")) is None:
+        raise DataError(f"a link has no type; use one of {', '.join(LINK_TYPES)}")
+    return {"source": source, "target": target, "type": kind, "cue": _words(link.get("cue"), "link's cue")}
 
 
 def normalize_question(row: Any) -> Row:

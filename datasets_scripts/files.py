@@ -19,13 +19,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .tables import MAX_TITLE_LINES, find_header
-from .values import DataError, brief, id_text, parse_json
+from .values import MAX_LINE_CHARACTERS, DataError, Row, brief, id_text, lower_names, parse_json
 
-Row = dict[str, Any]
 Placed = Iterator[tuple[int | str, Row]]  # each row with its place in the file, for `Source.error`
 OnError = Callable[[DataError], None] | None
 
-MAX_LINE_CHARACTERS = 50_000_000
 # A gzipped file that is read whole is refused once it has unpacked to more than both of these.
 MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO = 100_000_000, 100
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -232,8 +230,3 @@ class Source:
                     yield line, dict(zip(names, cells, strict=False))
         except csv.Error as error:
             raise self.error(line, f"{error}; check the row's quotes") from error
-
-
-def lower_names(record: Any) -> Row:
-    """Beside a field that is spelt as we spell it, "Text" is an extra field."""
-    return {lower: record.get(lower, value) for name, value in record.items() for lower in [str(name).strip().lower()]}

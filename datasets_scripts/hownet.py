@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import datasets
-from datasets import Dataset, DownloadManager, Features, List, Value
+from datasets import Dataset, DownloadManager
 
 from .builder import GITHUB, FilesConfig, RowBuilder
 from .files import Row
@@ -84,9 +84,6 @@ class HowNet(RowBuilder):
 
     BUILDER_CONFIG_CLASS = HowNetConfig
     kind = "lexicon"
-    row_features = Features(
-        {"word": Value("string"), "senses": List(List(Value("string"))), "names": List(Value("string"))}
-    )
     corpora = {"hownet": lambda manager, split: list(map(fetch, PUBLIC_FILES)), "openhownet": _export_openhownet}
 
     def normalize(self, row: Row) -> Row:

@@ -13,8 +13,11 @@ from typing import Any
 import datasets
 
 from .builder import RowBuilder
+from .features import FEATURES, dataset_of
 from .files import DataError, Source
 from .layouts import UnknownTextError, find_layout
+from .schemas import table_of
+from .values import id_text
 
 SPLIT_WORDS = {"train": "train", "validation": "validation", "valid": "validation", "val": "validation"}
 SPLIT_WORDS |= {"dev": "validation", "test": "test"}
@@ -42,6 +45,15 @@ def load(
         encoding = "utf-8"
     found_kind, files = find_files(data, kind, split=split, format=format, encoding=encoding)
     return builders()[found_kind].from_files(files, format=format, encoding=encoding, **config)
+
+
+def as_dataset(rows: Any, kind: str) -> datasets.Dataset:
+    """Rows in memory, checked and in the form that `load` gives them."""
+    if isinstance(rows, datasets.Dataset) and rows.features == FEATURES[kind]:
+        return rows
+    normalize = builders()[kind]().normalize
+    checked = ({**normalize(row), "id": id_text(row.get("id"), str(number))} for number, row in enumerate(rows))
+    return dataset_of(table_of(checked, kind), kind)
 
 
 def find_files(
@@ -82,8 +94,8 @@ def find_files(
 
 def kind_of(dataset: datasets.Dataset) -> str:
     """Which of our kinds of rows a dataset holds, beside any further columns."""
-    for kind, builder in builders().items():
-        if all(dataset.features.get(name) == feature for name, feature in builder.row_features.items()):
+    for kind, features in FEATURES.items():
+        if all(dataset.features.get(name) == feature for name, feature in features.items()):
             return kind
     raise DataError(f"no kind of row has the columns {', '.join(dataset.column_names)}; read the data with load()")
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,8 @@ from .builder import FilesConfig, RowBuilder
 from .cloze import ClozeSettings, generate_questions
 from .event_chains import EventChains
 from .event_similarity import download_cmcnc
-from .events import CHAIN_FEATURES, QUESTION_FEATURES, normalize_question
+from .events import normalize_question
+from .features import dataset_of
 from .files import DataError, Row
 
 
@@ -29,7 +29,6 @@ class MCNC(RowBuilder):
 
     BUILDER_CONFIG_CLASS = MCNCConfig
     kind = "questions"
-    row_features = QUESTION_FEATURES
     corpora = {"cmcnc": download_cmcnc}
 
     def normalize(self, row: Row) -> Row:
@@ -64,6 +63,4 @@ def chains_of(questions: Dataset) -> Dataset:
     order = np.insert(np.arange(context_offsets[-1]), context_offsets[1:], context_offsets[-1] + np.arange(len(table)))
     events = pa.concat_arrays([context.flatten(), answers]).take(order)
     chains = pa.ListArray.from_arrays(context_offsets + np.arange(len(table) + 1), events)
-    return Dataset(
-        pa.table([table["id"], chains], schema=CHAIN_FEATURES.arrow_schema), fingerprint=f"chains-{uuid4().hex}"
-    )
+    return dataset_of(pa.table({"id": table["id"], "events": chains}), "chains")

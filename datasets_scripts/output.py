@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow.parquet as pq
 from datasets import Dataset
 
-from .files import DataError, Row
+from .values import DataError, Row, checked_meta
 
 
 @contextmanager
@@ -46,6 +46,8 @@ def compact(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     fields = {name: compact(item) for name, item in value.items() if item is not None}
+    if "meta" in fields:
+        fields["meta"] = checked_meta(value["meta"])
     return fields["text"] if "predicate" in value and list(fields) == ["text"] else fields
 
 

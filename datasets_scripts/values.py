@@ -3,8 +3,13 @@
 import json
 import re
 import reprlib
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+Row = dict[str, Any]
+
+MAX_LINE_CHARACTERS = 50_000_000
 MAX_NESTING = 100
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,18})(\.0*)?")
 
@@ -70,3 +75,40 @@ def parse_json(text: str) -> Any:
                 return value
         raise too_deep
     return value
+
+
+def lower_names(record: Mapping[Any, Any]) -> Row:
+    """The record with its fields' names in lower case. Beside a field that is spelt so, "Text" is an extra field."""
+    return {lower: record.get(lower, value) for name, value in record.items() for lower in [str(name).strip().lower()]}
+
+
+def checked_objects(value: Any, name: str, shape: str) -> list[Row] | None:
+    """A list of objects, or None. A table's cell holds one as JSON."""
+    with suppress(json.JSONDecodeError):
+        value = parse_json(value.strip() or "null") if isinstance(value, str) else value
+    if value is None:
+        return None
+    if not isinstance(value, list | tuple) or not all(isinstance(item, Mapping) for item in value):
+        raise DataError(f"{name!r} must be a list of {shape}, found {brief(value)}")
+    return [lower_names(item) for item in value]
+
+
+def checked_meta(value: Any) -> Row | None:
+    """A document's other fields, as JSON can hold them: a date becomes ISO text, and NaN null."""
+    with suppress(json.JSONDecodeError):
+        value = parse_json(value.strip() or "null") if isinstance(value, str) else value
+    if value is None:
+        return None
+    if not isinstance(value, Mapping):
+        raise DataError(f"'meta' must be an object of named fields, found {brief(value)}")
+    try:
+        text = json.dumps(dict(value), ensure_ascii=False, default=_json_value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise DataError(f"'meta' cannot be written as JSON ({error}); remove that field") from None
+    return json.loads(checked_text(text, "'meta'", MAX_LINE_CHARACTERS), parse_constant=lambda _: None) or None
+
+
+def _json_value(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -6,7 +6,9 @@ import torch
 from datasets import Dataset
 from transformers import AutoConfig, BertTokenizer
 
-from datasets_scripts.events import CHAIN_FEATURES, QUESTION_FEATURES, normalize_event, normalize_question
+from datasets_scripts import as_dataset
+from datasets_scripts.events import normalize_question
+from datasets_scripts.features import QUESTION_FEATURES
 from graphbert import (
     BaselineConfig,
     BaselineForMultipleChoice,
@@ -51,8 +53,7 @@ def script_chains(count=40, seed=0):
 
 
 def chain_dataset(chains):
-    rows = [{"id": chain["id"], "events": [normalize_event(item) for item in chain["events"]]} for chain in chains]
-    return Dataset.from_list(rows, features=CHAIN_FEATURES)
+    return as_dataset(chains, "chains")
 
 
 def random_questions(sizes, seed=0):

@@ -5,15 +5,17 @@ from typing import Any
 
 from ..files import OnError, Placed, Row, Source
 from . import Layout
-from .stories import story_fields
+from .stories import STORY_FIELDS, other_fields, story_fields
 
 MAX_DOCUMENT_CHARACTERS = 5_000_000
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+_OWN_FIELDS = (*STORY_FIELDS, "text", "content", "clusters", "tokens")
 
 
 def document_fields(record: Mapping[str, Any]) -> Row:
     """A record's fields under our names."""
-    return {**record, **story_fields(record), "text": record.get("text", record.get("content"))}
+    fields = {**record, **story_fields(record), "text": record.get("text", record.get("content"))}
+    return {**fields, "meta": other_fields(record, _OWN_FIELDS)}
 
 
 def read_records(source: Source, on_error: OnError = None) -> Placed:

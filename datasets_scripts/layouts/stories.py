@@ -1,14 +1,17 @@
 """Stories as sentences: `{id, sentences}` rows, the ROCStories CSV and the Story Cloze CSV."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..files import Placed, Row, Source
+from ..values import DataError, checked_meta
 from . import Layout
 
 CLOZE_CONTEXT = [f"inputsentence{number}" for number in range(1, 5)]
 CLOZE_ENDINGS = ["randomfifthsentencequiz1", "randomfifthsentencequiz2"]
 STORY_COLUMNS = [f"sentence{number}" for number in range(1, 6)]
+STORY_FIELDS = ("id", "storyid", "sentences", *STORY_COLUMNS)
 
 
 def _read_story_cloze(source: Source) -> Placed:
@@ -38,11 +41,21 @@ def story_fields(record: Mapping[str, Any]) -> Row:
     return {"id": record.get("id", record.get("storyid")), "sentences": sentences}
 
 
+def other_fields(record: Mapping[str, Any], own: Container[str]) -> Row:
+    """What goes into a document's `meta`: its fields other than `own`, and those of any `meta` that it has."""
+    others = {name: value for name, value in record.items() if name not in own and value is not None}
+    with suppress(DataError):  # a `meta` that is no object is one more field
+        others = {**others, **(checked_meta(others.get("meta")) or {})}
+        if others.get("meta") is record.get("meta"):
+            others.pop("meta", None)
+    return others
+
+
 def _read_stories(source: Source) -> Placed:
     for place, record in source.records():
         if (story := story_fields(record))["sentences"] is None:
             raise source.error(place, "the story has no 'sentences'; add them as a list")
-        yield place, {"id": story["id"], "events": story["sentences"]}
+        yield place, {"id": story["id"], "events": story["sentences"], "meta": record.get("meta")}
 
 
 LAYOUTS = [

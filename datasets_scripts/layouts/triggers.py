@@ -48,7 +48,7 @@ def _character_events(event: Row) -> list[Row]:
         return [_event(mention["span"], event["type"], mention.get("word")) for mention in mentions]
     if isinstance(trigger := event.get("trigger"), dict):
         return [_event(trigger["span"], event["type"], trigger.get("word"))]
-    return [_event((event["start"], event["end"]), event.get("type"), trigger)]
+    return [_event((event["start"], event["end"]), event.get("type"), trigger) | {"arguments": event.get("arguments")}]
 
 
 def _character_rows(record: Row) -> Iterator[Row]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from datasets import Dataset, Features, Value
+from datasets import Dataset
 
-from datasets_scripts import DataError
+from datasets_scripts import DataError, as_dataset
 from datasets_scripts.documents import Documents, checked_clusters, full_text, stream_documents
-from datasets_scripts.events import CHAIN_FEATURES
+from datasets_scripts.features import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
 from .chains import GROUPINGS, build_chains
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_CHARACTERS = 50_000
 BATCH_DOCUMENTS = 1_000
-FEATURES = Features({**CHAIN_FEATURES, "protagonist": Value("string")})
+FEATURES = CHAIN_FEATURES
 LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
 
 Item = Row | DataError  # a document, or why it could not be read
@@ -83,7 +83,7 @@ class Extractor:
 
     def to_dataset(self, documents: Documents, **options: Any) -> Dataset:
         """The same chains as a dataset in memory, ready for `EventGraph.from_chains`."""
-        return Dataset.from_list(list(self(documents, **options)), features=FEATURES)
+        return as_dataset(self(documents, **options), "chains")
 
     def process(self, batch: Sequence[Item]) -> list[Outcome]:
         """One outcome for each item. Where the batch fails, its documents are tried singly to find the bad one."""

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from datasets_scripts.edges import node_keys
-from datasets_scripts.events import CHAIN_FEATURES, EVENT_FEATURES, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
+from datasets_scripts.events import EVENT_FIELDS, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
 from datasets_scripts.files import Row
+from datasets_scripts.schemas import EVENT_TYPE
 
 UNKNOWN = -1
-EVENT_TYPE = CHAIN_FEATURES.arrow_schema.field("events").type.value_type
 
 _KEYS = {
     "predicate": re.compile(r"(?P<negated>not )?(?P<predicate>.+?)_(?:(?P<role>subj|i?obj)|prep_(?P<preposition>.+))"),
@@ -28,7 +28,7 @@ def keys_of(events: Sequence[Row], key: str) -> pa.Array:
 
 def event_of_key(node: str, key: str) -> Row:
     """As much of an event as its node's key tells. A key of no known form is a plain event's text."""
-    event: Row = dict.fromkeys(EVENT_FEATURES)
+    event: Row = dict.fromkeys(EVENT_FIELDS)
     if not (match := _KEYS[key].fullmatch(node)):
         return {**event, "text": node}
     event |= {name: value or None for name, value in match.groupdict().items()}

@@ -36,6 +36,7 @@ def by_layout(layout):
         rows = rows_of(path, kind, encoding)
         if layout == "lines":  # the ids are line numbers
             return [row["text"] for _, row in rows]
+        rows = [(found, {**row, "meta": None}) for found, row in rows]  # a document keeps its extra fields there
         return [row["text"].split() for _, row in rows] if layout == "text" else rows
 
     return read

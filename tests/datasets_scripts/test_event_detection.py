@@ -58,7 +58,7 @@ CEC = f"""<?xml version="1.0" encoding="UTF-8"?>
 def read(path, **options):
     rows = load(path, **options)
     assert kind_of(rows) == "triggers"
-    return [(row["text"], row["events"] and [tuple(event.values()) for event in row["events"]]) for row in rows]
+    return [(row["text"], row["events"] and [tuple(event.values())[:3] for event in row["events"]]) for row in rows]
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from datasets import Dataset
 
-from datasets_scripts import DataError
+from datasets_scripts import DataError, as_dataset
 from datasets_scripts.event_index import index_events
-from datasets_scripts.events import CHAIN_FEATURES, normalize_events
+from datasets_scripts.features import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
 from .configuration_event_tensor import OBJECTIVES
@@ -42,9 +42,7 @@ def as_chain_dataset(chains: Dataset | Sequence[Mapping[str, Any]]) -> Dataset:
         return chains
     if isinstance(chains, str | Mapping) or not all(isinstance(row, Mapping) for row in chains):
         raise DataError('expected a list or dataset of chains, each like {"events": [...]}; `load` reads files')
-    ids = [str(row.get("id", position)) for position, row in enumerate(chains)]
-    events = [normalize_events(row, "events", at_least=0) for row in chains]
-    return Dataset.from_dict({"id": ids, "events": events}, CHAIN_FEATURES)
+    return as_dataset(chains, "chains")
 
 
 class IndexedChains:
