@@ -93,6 +93,11 @@ class TLNNConfig(PortableConfig):
         self.label2id = {name: index for index, name in reversed(self.id2label.items())}
         super().__post_init__(**kwargs)
 
+    @property
+    def has_backbone(self) -> bool:
+        """Whether a pretrained encoder adds to the units' vectors."""
+        return self.feature_encoder == "backbone"
+
     def card_text(self) -> CardText:
         return card_text(self)
 

@@ -1,21 +1,19 @@
 """`pipeline("event-detection")`."""
 
-import os
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from transformers import Pipeline
 
-from graphbert.core.hub import Pushable
+from graphbert.core.pipeline import BatchedPipeline, Options
 
+from .configuration_tlnn import TLNNConfig
 from .units import sentence_spans, window_length
 
-DEFAULT_BATCH_SIZE = 64
-BATCHES_SORTED_TOGETHER = 16
 MAX_CHARACTERS = 50_000_000  # of one text
+
+Found = list[dict[str, Any]]
 
 
 class Window(NamedTuple):
@@ -37,107 +35,87 @@ def windows(text: str, length: int, offset: int = 0) -> list[Window]:
     ]
 
 
-def _text_of(item: Any) -> str:
+def _text_of(item: Any, index: int) -> str:
     text = item.get("text") if isinstance(item, Mapping) else item
     if not isinstance(text, str):
-        raise ValueError(f"expected a text, or a row with a 'text', found {reprlib.repr(item)}")
+        raise ValueError(f"input {index}: expected a text, or a row with a 'text', found {reprlib.repr(item)}")
     if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"a text has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}; split it")
+        raise ValueError(f"text {index} has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}; split it")
     return text
 
 
-class EventDetectionPipeline(Pushable, Pipeline):
+class EventDetectionPipeline(BatchedPipeline):
     """Finds the triggers in text of any length.
 
     A text, or a row with a `text`, gives `[{"trigger", "type", "start", "end", "score"}]` in text order. A list, a
-    dataset or any other iterable gives a list of those. `score` is the probability of that span with that type,
-    and `min_score` overrides the config's lower limit for it.
-    `preprocess`, `_forward` and `postprocess` each handle a whole batch of windows.
+    dataset, a DataFrame or any other iterable gives a list of those. `score` is the probability of that span with that
+    type.
+
+    Args:
+        min_score: Leave out triggers with a lower score. By default the config's.
+        device: Without a pretrained encoder, the model by default stays where it is, which after loading is the CPU.
     """
 
     _load_tokenizer = True
     _load_processor = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
 
-    def _sanitize_parameters(self, min_score: float | None = None, **_: Any) -> tuple[dict, dict, dict]:
+    def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
+        if not isinstance(model.config, TLNNConfig):
+            raise ValueError(f"event-detection needs a TLNN, found a {model.config.model_type} model")
+        # The compiled kernels are the fast path. The stock default would take any GPU.
+        if kwargs.get("device") is None and not model.config.has_backbone and not getattr(model, "hf_device_map", None):
+            kwargs["device"] = model.device
+        super().__init__(model, *args, **kwargs)
+
+    def _sanitize_parameters(self, min_score: float | None = None, **others: Any) -> tuple[Options, Options, Options]:
         if min_score is not None and not 0 <= min_score <= 1:
             raise ValueError(f"min_score is {min_score}; use a probability, from 0 to 1")
-        return {}, {}, {} if min_score is None else {"min_score": min_score}
+        return super()._sanitize_parameters(**others, **{} if min_score is None else {"min_score": min_score})
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, min_score: float | None = None) -> Any:
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self.stream([inputs], batch_size=batch_size, min_score=min_score))
-        return list(self.stream(inputs, batch_size=batch_size, min_score=min_score))
+    def prepare(self, inputs: list[Any], first_index: int) -> list[str]:
+        return [_text_of(item, index) for index, item in enumerate(inputs, first_index)]
 
-    def stream(
-        self, inputs: Iterable[Any], *, batch_size: int | None = None, min_score: float | None = None
-    ) -> Iterator[list[dict[str, Any]]]:
-        """Yields each input's triggers in order, holding only a few batches of inputs in memory."""
-        size = (self._batch_size or DEFAULT_BATCH_SIZE) if batch_size is None else batch_size
-        if size < 1:
-            raise ValueError(f"batch_size is {size}; it must be at least 1")
-        if self.model.training:
-            self.model.eval()
-        options = self._postprocess_params | self._sanitize_parameters(min_score)[2]
-        texts = map(_text_of, inputs)
-        while cut := [self._windows(text) for text in islice(texts, size * BATCHES_SORTED_TOGETHER)]:
-            by_length = sorted(dict.fromkeys(window for own in cut for window in own), key=lambda one: len(one.text))
-            found: dict[Window, list[dict[str, Any]]] = {}
-            for start in range(0, len(by_length), size):
-                batch = by_length[start : start + size]
-                found.update(
-                    zip(batch, self.postprocess(self._forward(self.preprocess(batch)), **options), strict=True)
-                )
-            yield from (self._join([found[window] for window in own]) for own in cut)
-
-    def _windows(self, text: str) -> list[Window]:
+    def pieces(self, text: str) -> list[Window]:
         spans = sentence_spans(text) if self.model.config.split_sentences else [(0, len(text))]
         length = window_length(self.tokenizer.unit)
         return [window for start, end in spans for window in windows(text[start:end], length, start)]
 
+    def size_of(self, window: Window) -> int:
+        return len(window.text)
+
     def preprocess(self, batch: list[Window]) -> dict[str, Any]:
         encodings = [self.tokenizer.encode_arrays(window.text) for window in batch]
-        offsets = [encoding.pop("offset_mapping") for encoding in encodings]
-        return {"windows": batch, "offsets": offsets, "tensors": self.tokenizer.pad(encodings, return_tensors="pt")}
+        # Iterators, here and below, because the stock `forward` walks through every list in search of tensors.
+        places = zip(batch, [encoding.pop("offset_mapping") for encoding in encodings], strict=True)
+        return {"places": places, "tensors": self.tokenizer.pad(encodings, return_tensors="pt").data}
 
-    def _forward(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        tensors = {name: tensor.to(self.device) for name, tensor in inputs["tensors"].items()}
-        return {**inputs, "spans": self.model.find_triggers(**tensors)}
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        return zip(inputs["places"], self.model.find_triggers(**inputs["tensors"]), strict=True)
 
-    def postprocess(self, outputs: dict[str, Any], min_score: float | None = None) -> list[list[dict[str, Any]]]:
+    def postprocess(self, outputs: Any, min_score: float | None = None) -> list[Found]:
         least = self.model.config.min_score if min_score is None else min_score
-        spans = [[span for span in own if span[3] >= least] for own in outputs["spans"]]
-        return list(map(self._triggers, outputs["windows"], outputs["offsets"], spans))
+        return [_triggers(*place, [span for span in spans if span[3] >= least]) for place, spans in outputs]
 
-    @staticmethod
-    def _triggers(
-        window: Window, offsets: np.ndarray, spans: list[tuple[int, int, str, float]]
-    ) -> list[dict[str, Any]]:
-        triggers = []
-        for first, stop, kind, score in spans:
-            left, right = int(offsets[first, 0]), int(offsets[stop - 1, 1])
-            start, end = left + window.offset, right + window.offset
-            if start < window.core.stop and end > window.core.start:
-                word = window.text[left:right]
-                triggers.append({"trigger": word, "type": kind, "start": start, "end": end, "score": score})
-        return triggers
-
-    def _join(self, parts: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    def join(self, results: list[Found]) -> Found:
         """Where two windows both see a trigger across their border, the first one's reading stands."""
-        joined = [dict(trigger) for trigger in parts[0]]
-        if len(parts) > 1:
+        joined, *others = results
+        if others:
             group = {kind: index for index, types in enumerate(self.model.config.type_groups) for kind in types}
             reached = {group[trigger["type"]]: trigger["end"] for trigger in joined}
-            for trigger in (trigger for part in parts[1:] for trigger in part):
+            for trigger in (trigger for part in others for trigger in part):
                 if trigger["start"] >= reached.get(group[trigger["type"]], 0):
                     reached[group[trigger["type"]]] = trigger["end"]
-                    joined.append(dict(trigger))
+                    joined.append(trigger)
             joined.sort(key=lambda trigger: (trigger["start"], trigger["end"], trigger["type"]))
         return joined
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        # The stock method would mark the checkpoint as remote code.
-        for part in self.model, self.tokenizer:
-            part.save_pretrained(save_directory, **kwargs)
+
+def _triggers(window: Window, offsets: np.ndarray, spans: list[tuple[int, int, str, float]]) -> Found:
+    triggers = []
+    for first, stop, kind, score in spans:
+        left, right = int(offsets[first, 0]), int(offsets[stop - 1, 1])
+        start, end = left + window.offset, right + window.offset
+        if start < window.core.stop and end > window.core.start:
+            word = window.text[left:right]
+            triggers.append({"trigger": word, "type": kind, "start": start, "end": end, "score": score})
+    return triggers

@@ -1,8 +1,12 @@
 """Keeping the import of torch and transformers short."""
 
+import ctypes
 import gc
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
 
 
 @contextmanager
@@ -18,3 +22,48 @@ def collector_paused() -> Iterator[None]:
             gc.unfreeze()
         if was_enabled:
             gc.enable()
+
+
+@cache
+def _openmp(name: str) -> Any:
+    """A function of the OpenMP library that torch runs on, or None."""
+    import torch
+
+    return getattr(ctypes.CDLL(torch._C.__file__), name, None)
+
+
+def on_torch_threads(job: Callable[[int], Any], count: int) -> list[Any] | None:
+    """`job(0)` to `job(count - 1)`, side by side on torch's own threads. None where this build of torch has no way in.
+
+    After each operation those threads keep spinning for some milliseconds, so a thread of ours competes with them for
+    a core. Against `ThreadPoolExecutor` on 2 cores, TLNN's pipeline is 20% faster, and its training step 49%.
+    """
+    import torch
+
+    if (run_on_team := _openmp("GOMP_parallel")) is None:  # what `#pragma omp parallel` compiles to
+        return None
+    pending, results, errors = iter(range(count)), [None] * count, []
+
+    def work(_: object) -> None:
+        try:
+            for index in pending:
+                results[index] = job(index)
+        except BaseException as error:  # it cannot travel through C
+            errors.append(error)
+
+    # The whole team: a smaller one would end the other threads.
+    run_on_team(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(work), None, torch.get_num_threads(), 0)
+    if errors:
+        raise errors[0]
+    return results
+
+
+@cache
+def end_threads_before_forks() -> None:
+    """A forked process inherits GNU OpenMP's list of torch's threads but not the threads, and waits for them forever.
+
+    OpenMP 5 can end them first, and each process then starts its own. `torch.set_num_threads(1)` in the child, the only
+    way that torch offers, would cost it all cores but one, and it would still hang if it raised the number.
+    """
+    if hasattr(os, "register_at_fork") and (pause := _openmp("omp_pause_resource_all")):
+        os.register_at_fork(before=partial(pause, 1))  # omp_pause_soft, which keeps the settings

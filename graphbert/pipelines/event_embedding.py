@@ -36,11 +36,6 @@ class EventEmbeddingPipeline(BatchedPipeline):
         return_tensors: Give each vector as a tensor.
     """
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[Row, Row, Row]:
-        if unknown := options.keys() - {"normalize", "return_tensors"}:
-            raise TypeError(f"the event-embedding pipeline has no option {', '.join(sorted(unknown))}")
-        return {}, {}, options
-
     def prepare(self, inputs: list[Any], first_index: int) -> list[EncodedEvent]:
         events = []
         for index, event in enumerate(inputs, first_index):

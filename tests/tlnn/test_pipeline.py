@@ -1,9 +1,11 @@
 import statistics
 
+import pandas as pd
 import pytest
 from datasets import Dataset
 from transformers import pipeline
 
+from tests.tiny_triggers import tagger
 from tlnn.pipeline import windows
 from tlnn.units import are_single_sentences, sentence_spans, window_length
 
@@ -94,3 +96,20 @@ def test_split_sentences_are_read_as_if_alone(detect):
 @pytest.mark.parametrize(("paragraphs", "single"), [(1, True), (2, False)])
 def test_a_few_paragraphs_leave_a_corpus_one_of_single_sentences(paragraphs, single):
     assert are_single_sentences(["他说“起火了。” "] * 150 + ["起火了。他来了。"] * paragraphs) == single
+
+
+def test_a_column_of_texts_is_read_in_order(detect):
+    texts = ["他去世了", "城里", "工厂起火"]
+    assert detect(pd.Series(texts, index=[7, 3, 5])) == detect(texts)
+    with pytest.raises(ValueError, match="input 1: expected a text"):
+        detect(pd.Series(["工厂起火", None]))
+
+
+@pytest.mark.parametrize(
+    ("backbone", "asked", "taken"), [(False, None, "cpu"), (False, 0, "cuda"), (True, None, "cuda")]
+)
+def test_only_a_backbone_takes_the_gpu_unasked(monkeypatch, backbone, asked, taken):
+    model, tokenizer = tagger(backbone)
+    monkeypatch.setattr("transformers.pipelines.base.is_torch_cuda_available", lambda: True)
+    monkeypatch.setattr(model, "to", lambda device: model)
+    assert pipeline("event-detection", model=model, tokenizer=tokenizer, device=asked).device.type == taken

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
+from graphbert.core import speedups
 from tlnn.ops import threads
 
 MUCH = 10_000
@@ -13,7 +14,7 @@ MUCH = 10_000
 def two_threads(request, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     if request.param == "a thread of its own":
-        monkeypatch.setattr(threads, "_run_on_team", None)
+        monkeypatch.setattr(speedups, "_openmp", lambda name: None)
 
 
 def test_the_jobs_run_at_the_same_time():
