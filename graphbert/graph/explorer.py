@@ -2,28 +2,27 @@
 
 import json
 import os
-from importlib import metadata, resources
-from pathlib import Path
+from importlib import resources
 from string import Template
 from typing import Any
 
 import numpy as np
 
-from datasets_scripts.files import DataError, Row
 from datasets_scripts.output import atomic_output
+from datasets_scripts.values import DataError, Row
 
 from .event_graph import EventGraph
 from .examples import places_in_runs
 
 MAX_EDGES = 50_000
-# With the drawing library's 0.5 MB, these keep the page under 10 MB.
+# These keep the page under 10 MB.
 STRUCTURE_BYTES = 4_000_000
 SENTENCE_BYTES = 5_000_000
 MAX_CHARACTERS = 400
 
 
 def write_explorer(graph: EventGraph, path: str | os.PathLike[str]) -> str:
-    """Write the page, and return its note on what it holds and leaves out."""
+    """Write the graph as one HTML page that works offline, and return its note on what it holds and leaves out."""
     data = _page_data(graph)
     with atomic_output(path) as temporary:
         temporary.write_text(_render(data), encoding="utf-8")
@@ -31,19 +30,14 @@ def write_explorer(graph: EventGraph, path: str | os.PathLike[str]) -> str:
 
 
 def explorer_page(graph: EventGraph) -> str:
+    """The HTML that `write_explorer` writes."""
     return _render(_page_data(graph))
 
 
 def _render(data: Row) -> str:
     page = resources.files(__package__) / "page"
     parts = {name: (page / f"explorer.{name}").read_text(encoding="utf-8") for name in ("html", "css", "js")}
-    return Template(parts["html"]).substitute(parts, library=_drawing_library(), data=_json(data))
-
-
-def _drawing_library() -> str:
-    """vis-network as pyvis ships it. Importing pyvis itself would start IPython."""
-    copies = [file for file in metadata.files("pyvis") or () if file.name == "vis-network.min.js"]
-    return Path(max(copies, key=lambda file: file.parent.name).locate()).read_text(encoding="utf-8")
+    return Template(parts["html"]).substitute(parts, data=_json(data))
 
 
 def _json(value: Any) -> str:

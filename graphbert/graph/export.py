@@ -22,10 +22,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_networkx(graph: EventGraph) -> "nx.DiGraph":
-    """A directed graph over the node keys."""
-    import networkx as nx
-
-    network, keys = nx.DiGraph(), graph.nodes.to_pylist()
+    """The graph as a `networkx.DiGraph` over its node keys. Needs the `export` extra."""
+    network, keys = _networkx().DiGraph(), graph.nodes.to_pylist()
     network.add_nodes_from((key, {"label": label, "count": count}) for _, key, label, count in _nodes(graph))
     network.add_edges_from(
         (keys[source], keys[target], {"count": count, "weight": weight, "sentences": sentences})
@@ -35,10 +33,11 @@ def to_networkx(graph: EventGraph) -> "nx.DiGraph":
 
 
 def write_graphml(graph: EventGraph, path: str | os.PathLike[str]) -> None:
-    """Control characters, which XML cannot hold, are written as escapes such as `\\x07`."""
-    import networkx as nx
+    """Write the graph for Gephi, Cytoscape or yEd. Needs the `export` extra.
 
-    network = to_networkx(graph)
+    Control characters, which XML cannot hold, are written as escapes such as `\\x07`.
+    """
+    nx, network = _networkx(), to_networkx(graph)
     for *_, attributes in (*network.nodes(data=True), *network.edges(data=True)):
         attributes.update({name: _for_xml(value) for name, value in attributes.items() if isinstance(value, str)})
     if unfit := {key: _for_xml(key) for key in network if _NOT_IN_XML.search(key)}:
@@ -54,6 +53,14 @@ def write_csv(graph: EventGraph, folder: str | os.PathLike[str]) -> None:
         temporary.mkdir()
         _write_table(temporary / "nodes.csv", ["id", "key", "label", "count"], _nodes(graph))
         _write_table(temporary / "edges.csv", ["source", "target", "count", "weight", "sentences"], _edges(graph))
+
+
+def _networkx() -> Any:
+    try:
+        import networkx
+    except ImportError:
+        raise ValueError('this export needs networkx: run `pip install ".[export]"` in graphbert\'s folder') from None
+    return networkx
 
 
 def _nodes(graph: EventGraph) -> Iterator[tuple[int, str, str, float]]:

@@ -30,26 +30,15 @@ def text(page, selector):
     return [found.text for found in page.find_elements("css selector", selector)]
 
 
-def click_drawing(page, box, share=1.0):
-    """Click with the mouse, `share` of the way from the centre to a box."""
-    from selenium.webdriver import ActionChains
-
-    script = """const {x, y} = network.getPosition(arguments[0]), frame = byId("drawing").getBoundingClientRect();
-        const point = network.canvasToDOM({x: x * arguments[1], y: y * arguments[1]});
-        return [point.x - frame.width / 2, point.y - frame.height / 2].map(Math.round)"""
-    offset = page.execute_script(script, box, share)
-    ActionChains(page).move_to_element_with_offset(page.find_element("id", "drawing"), *offset).click().perform()
-
-
 def test_search_click_and_go_back(visit, graph):
     page = visit(graph)
     assert text(page, "h2") == ["X order"]
     page.find_element("id", "search").send_keys("NUTS\n")
     assert text(page, "#results span") == text(page, "h2") == ["X eat"]
-    assert page.execute_script("return network.body.data.edges.get('after0').label") == "67% · 2×"
-    click_drawing(page, "after0", share=0.5)
+    assert text(page, ".link.after text") == ["67% · 2×", "33% · 1×"]
+    page.find_element("css selector", ".link.after text").click()
     assert text(page, "blockquote p")[:2] == ["a: eat soup.", "a: pay bill."]
-    click_drawing(page, "after1")
+    page.find_elements("css selector", "#after-boxes button")[1].click()
     assert text(page, "h2") == ["X not pay"]
     page.back()
     page.find_element("id", "search").send_keys("zzz")
@@ -57,13 +46,13 @@ def test_search_click_and_go_back(visit, graph):
     assert text(page, "#results li") == ["No event on this page matches."]
 
 
-def test_a_hubs_boxes_do_not_overlap(visit, count):
+def test_a_hubs_boxes_and_figures_do_not_overlap(visit, count):
     steps = [f"a rather long event that goes on and on, number {number}" for number in range(30)]
     page = visit(count([{"id": "", "events": [step, "hub", step]} for step in steps]))
     boxes = page.execute_script(
-        "network.redraw(); return network.body.nodeIndices.map(id => network.getBoundingBox(id))"
+        "return [...document.querySelectorAll('.box, .link text')].map(part => part.getBoundingClientRect())"
     )
-    assert len(boxes) == 17
+    assert len(boxes) == 17 + 16
     for number, one in enumerate(boxes):
         for other in boxes[:number]:
             apart = one["right"] <= other["left"] or other["right"] <= one["left"]

@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import networkx as nx
 
@@ -32,6 +33,13 @@ def test_scenario_15_graphml(cli, hostile_graph, hostile_texts, tmp_path):
 def test_control_characters_leave_graphml_readable(count, tmp_path):
     write_graphml(count([{"id": "", "events": ["bell\x07", "rang"]}]), tmp_path / "out.graphml")
     assert list(nx.read_graphml(tmp_path / "out.graphml").edges) == [("bell\\x07", "rang")]
+
+
+def test_graphml_names_its_missing_extra(cli, graph, tmp_path, monkeypatch):
+    graph.save(tmp_path / "graph")
+    monkeypatch.setitem(sys.modules, "networkx", None)
+    assert ".[export]" in cli("export", tmp_path / "graph", "--output", tmp_path / "out.graphml", fails=True)
+    cli("export", tmp_path / "graph", "--output", tmp_path / "tables")
 
 
 def test_scenario_15_csv(cli, hostile_graph, hostile_texts, tmp_path):

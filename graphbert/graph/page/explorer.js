@@ -1,10 +1,9 @@
 "use strict";
-// The user's text reaches the page only as textContent or as a canvas label, never as markup.
+// The user's text reaches the page only as text nodes, never as markup.
 
 const MAX_LISTED = 100;
-const COLUMN_GAP = 290;
-const ROW_GAP = 16;
-const COLORS = { before: "#e3f1e7", centre: "#1f4e8c", after: "#e1ecfa", link: "#8fa3b8", chosen: "#d9730d" };
+const ARROW_LENGTH = 10;
+const LABEL_WIDTH = 76;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
@@ -18,22 +17,19 @@ for (const link of links) {
 }
 const commonestFirst = [...events].sort((a, b) => b.count - a.count);
 
-const network = new vis.Network(byId("drawing"), {}, {
-  physics: false,
-  interaction: { hover: true, dragNodes: false, selectConnectedEdges: false },
-  nodes: { shape: "box", margin: 9, borderWidth: 0, widthConstraint: { maximum: 170 }, font: { size: 16 }, chosen: false },
-  edges: {
-    arrows: { to: { enabled: true, scaleFactor: 0.5 } },
-    color: { color: COLORS.link, hover: COLORS.chosen, highlight: COLORS.chosen },
-    font: { size: 13, strokeWidth: 0, background: "#fff", align: "horizontal" },
-    smooth: false,
-  },
-});
 let centre;
-let drawn = new Map(); // the id of a drawn box and of its arrow -> the event and the link that they stand for
+let chosen; // the link whose sentences are shown
+let drawn = []; // each box beside the centre, with its side and its link
 
 function element(tag, ...content) {
   const made = document.createElement(tag);
+  made.append(...content);
+  return made;
+}
+
+function shape(tag, attributes, ...content) {
+  const made = document.createElementNS(byId("links").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   made.append(...content);
   return made;
 }
@@ -66,36 +62,48 @@ function search() {
 }
 
 // Three fixed columns, since a force layout of a hub's neighbours is a tangle.
-function draw() {
-  const limit = Number(byId("limit").value);
-  const nodes = [{ id: "centre", label: clipped(centre.label), x: 0, y: 0, color: COLORS.centre, font: { color: "#fff", size: 19 } }];
-  const edges = [];
-  drawn = new Map();
-  for (const [side, direction] of [["before", -1], ["after", 1]]) {
-    const shown = centre[side].slice(0, limit);
-    shown.forEach((link, row) => {
-      const id = `${side}${row}`;
-      const event = side === "before" ? link.source : link.target;
-      const [from, to] = side === "before" ? [id, "centre"] : ["centre", id];
-      nodes.push({ id, label: clipped(event.label), x: direction * COLUMN_GAP, y: 0, color: COLORS[side] });
-      edges.push({ id, from, to, label: figures(link), width: 1 + (3 * link.count) / shown[0].count });
-      drawn.set(id, { event, link });
+function drawBoxes() {
+  byId("centre").textContent = clipped(centre.label);
+  drawn = [];
+  for (const [side, end] of [["before", "source"], ["after", "target"]]) {
+    const boxes = centre[side].slice(0, Number(byId("limit").value)).map((link) => {
+      const box = element("button", clipped(link[end].label));
+      box.className = "box";
+      box.addEventListener("click", () => visit(link[end]));
+      drawn.push({ box, side, link });
+      return box;
     });
+    byId(`${side}-boxes`).replaceChildren(...boxes);
   }
-  network.setData({ nodes, edges });
-  network.redraw(); // measures the boxes
-  for (const side of ["before", "after"]) stack([...drawn.keys()].filter((id) => id.startsWith(side)));
-  network.redraw();
-  network.fit();
+  drawLinks();
 }
 
-function stack(boxes) {
-  const heights = boxes.map((id) => network.getBoundingBox(id)).map(({ top, bottom }) => bottom - top + ROW_GAP);
-  let top = -heights.reduce((sum, height) => sum + height, 0) / 2;
-  boxes.forEach((id, row) => {
-    network.moveNode(id, network.getPosition(id).x, top + heights[row] / 2);
-    top += heights[row];
+// The browser has laid the boxes out. A link runs level beside its box, under its figures, and bends to the centre.
+function drawLinks() {
+  const origin = byId("links").getBoundingClientRect();
+  const place = (box) => {
+    const { left, right, top, height } = box.getBoundingClientRect();
+    return { left: left - origin.left, right: right - origin.left, y: top + height / 2 - origin.top };
+  };
+  const middle = place(byId("centre"));
+  const arrows = drawn.map(({ box, side, link }) => {
+    const { left, right, y } = place(box);
+    const before = side === "before";
+    const level = before ? right + LABEL_WIDTH : left - ARROW_LENGTH - LABEL_WIDTH;
+    const inner = before ? middle.left - ARROW_LENGTH : middle.right;
+    const bend = (level + inner) / 2;
+    const d = before
+      ? `M${right} ${y} H${level} C${bend} ${y} ${bend} ${middle.y} ${inner} ${middle.y}`
+      : `M${inner} ${middle.y} C${bend} ${middle.y} ${bend} ${y} ${level} ${y} H${left - ARROW_LENGTH}`;
+    const arrow = shape("g", { class: `link ${side}${link === chosen ? " chosen" : ""}` },
+      shape("path", { d, class: "reach" }),
+      shape("path", { d, "stroke-width": 1 + (3 * link.count) / centre[side][0].count, "marker-end": "url(#arrow)" }),
+      shape("text", { x: before ? right + 6 : left - ARROW_LENGTH - 4, y: y - 6, "text-anchor": before ? "start" : "end" },
+        figures(link)));
+    arrow.addEventListener("click", () => choose(link));
+    return arrow;
   });
+  byId("arrows").replaceChildren(...arrows);
 }
 
 function describe(link) {
@@ -121,13 +129,16 @@ function describe(link) {
 }
 
 function choose(link) {
-  network.selectEdges([...drawn].filter(([, item]) => item.link === link).map(([id]) => id));
+  chosen = link;
+  drawLinks();
   describe(link);
 }
 
 function show(event) {
   centre = event;
-  draw();
+  chosen = undefined;
+  drawBoxes();
+  byId("frame").scrollTop = (byId("frame").scrollHeight - byId("frame").clientHeight) / 2;
   describe();
 }
 
@@ -142,18 +153,13 @@ function followAddress() {
   if (event !== centre) show(event);
 }
 
-network.on("click", ({ nodes, edges, items }) => {
-  const edge = edges[0] ?? items.find((item) => item.edgeId)?.edgeId;
-  if (drawn.has(nodes[0])) visit(drawn.get(nodes[0]).event);
-  else if (drawn.has(edge)) choose(drawn.get(edge).link);
-});
-network.on("resize", () => network.fit());
+new ResizeObserver(drawLinks).observe(byId("drawing"));
 byId("search").addEventListener("input", search);
 byId("search").addEventListener("keydown", ({ key, isComposing }) => {
   const [first] = key === "Enter" && !isComposing ? search() : [];
   if (first) visit(first);
 });
-byId("limit").addEventListener("change", draw);
+byId("limit").addEventListener("change", () => show(centre));
 window.addEventListener("hashchange", followAddress);
 byId("note").textContent = data.note;
 search();
