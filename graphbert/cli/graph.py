@@ -11,8 +11,11 @@ from datasets_scripts.loading import find_files
 from datasets_scripts.output import require_free_folder
 
 from ..graph import EventGraph
+from ..graph.storage import SETTINGS_FILE
 from ..graph.synonyms import read_synonyms
 from ._options import add_data_options, data_options, positive_integer
+
+DEFAULT_SENTENCES = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,17 +27,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-count", type=positive_integer, help="drop edges counted less often")
     parser.add_argument("--synonyms", metavar="FILE", help='predicates to join, as in {"purchase": "buy"}')
     parser.add_argument(
-        "--sentences", type=int, default=3, help="source sentences kept for each edge (default: 3; 0 keeps only counts)"
+        "--sentences",
+        type=int,
+        help=f"source sentences kept for each edge (default: {DEFAULT_SENTENCES}, or all of a given graph's; "
+        "0 keeps only node keys and counts)",
+    )
+    parser.add_argument(
+        "--modal", action="store_true", help="also count events with a modality: possible, intended, future..."
     )
     add_data_options(parser, split="train")
 
 
 def run(args: argparse.Namespace) -> None:
     require_free_folder(args.output)
-    if args.sentences < 0:
+    if args.sentences is not None and args.sentences < 0:
         raise ValueError(f"--sentences is {args.sentences}; give 0 or more")
     synonyms = read_synonyms(args.synonyms, args.encoding) if args.synonyms else None
-    saved = [data for data in args.chains if Path(data, "graph.json").is_file()]
+    saved = [data for data in args.chains if Path(data, SETTINGS_FILE).is_file()]
     graphs = [EventGraph.load(folder) for folder in saved]
     key = args.key or (graphs[0].key if graphs else "predicate")
     if graphs and graphs[0].key != key:
@@ -48,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
             print(f"graphbert: warning: no word in {args.synonyms} is a predicate of this graph", file=sys.stderr)
     if args.min_count:
         graph = graph.prune(args.min_count)
+    if args.sentences is not None:
+        graph = graph.keep_sentences(args.sentences)
     graph.save(args.output)
     print(f"Wrote {graph.num_nodes:,} nodes and {graph.num_edges:,} edges to {args.output}", file=sys.stderr)
 
@@ -57,4 +68,5 @@ def _count(sources: list[str], key: str, args: argparse.Namespace) -> EventGraph
     files, reading = [file for _, files in found for file in files], {"format": args.format, "encoding": args.encoding}
     if found[0][0] == "edges":
         return EventGraph.from_edges(EventGraphEdges.from_files(files, key=key, **reading), key)
-    return EventGraph.from_chains(EventChains.from_files(files, **reading), key, args.sentences)
+    sentences = DEFAULT_SENTENCES if args.sentences is None else args.sentences
+    return EventGraph.from_chains(EventChains.from_files(files, **reading), key, sentences, modal=args.modal)

@@ -7,13 +7,16 @@ from datasets_scripts.events import Event
 from datasets_scripts.output import json_line
 
 from ..graph import UNKNOWN, EventGraph
+from ..graph.matching import listed
 from ._evidence import print_sentences
 from ._options import event_argument, positive_integer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", help="a folder from graphbert graph")
-    parser.add_argument("event", type=event_argument, help='words ("X order soup"), a node\'s key (order_subj) or JSON')
+    parser.add_argument(
+        "event", type=event_argument, help='a sentence, words ("X order soup"), a node\'s key (order_subj) or JSON'
+    )
     direction = parser.add_mutually_exclusive_group()
     direction.add_argument("--before", action="store_true", help="what precedes it, rather than what follows")
     direction.add_argument(
@@ -43,5 +46,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _describe(graph: EventGraph, event: Event) -> str:
     if (node := graph.find(event)) == UNKNOWN:
-        raise ValueError(f"{event!r} is not in the graph; search it with graphbert explore, or ask graphbert next")
+        near = graph.near(event)
+        advice = f"it has {listed(near)}" if near else "search it with graphbert explore, or ask graphbert next"
+        raise ValueError(f"{event!r} is not in the graph; {advice}")
     return repr(graph.describe(node))

@@ -3,6 +3,16 @@
 from .event_graph import EventGraph
 from .explorer import explorer_page, write_explorer
 from .export import to_networkx, write_csv, write_graphml
+from .matching import AmbiguousEventError
 from .nodes import UNKNOWN
 
-__all__ = ["UNKNOWN", "EventGraph", "explorer_page", "to_networkx", "write_csv", "write_explorer", "write_graphml"]
+__all__ = [
+    "UNKNOWN",
+    "AmbiguousEventError",
+    "EventGraph",
+    "explorer_page",
+    "to_networkx",
+    "write_csv",
+    "write_explorer",
+    "write_graphml",
+]

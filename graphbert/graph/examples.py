@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import Dataset
 
 from datasets_scripts.edges import node_keys
-from datasets_scripts.events import WORD_FIELDS
-from datasets_scripts.files import Row
+from datasets_scripts.events import PROTAGONIST, WORD_FIELDS
+from datasets_scripts.values import Row
 
 _TEXT = pa.large_string()
 # `text` is the event in words, whether or not it has fields.
@@ -41,22 +40,20 @@ class Examples:
         return cls(EVENTS.empty_table(), SENTENCES.empty_table(), 0)
 
     @classmethod
-    def collect(cls, chains: Dataset, nodes: pa.Array, key: str, per_edge: int) -> Self:
-        parts, done = [cls.none()], 0
-        for batch in chains.with_format("arrow").iter(1 << 15):
-            lists = batch["events"].combine_chunks()
+    def collect(cls, chains: pa.Table, nodes: pa.Array, key: str, per_edge: int) -> Self:
+        parts = [cls.none()]
+        for batch in chains.to_batches(1 << 15):
+            lists = batch["events"]
             events, owners = lists.flatten(), lists.value_parent_indices().to_numpy()
             ids, texts = pc.index_in(node_keys(events, key), nodes), _in_words(events)
             fields = {name: events.field(name) for name in (*WORD_FIELDS, "role", "negated")}
             whole = pa.table({"node": ids, **fields, "text": texts, "count": np.ones(len(ids), np.int64)})
             first = np.flatnonzero(owners[:-1] == owners[1:])
-            names = batch["id"] if "id" in batch.column_names else pa.array(range(done, done + len(batch)))
             said = pc.coalesce(events.field("text"), texts)
-            pairs = [ids.take(first), ids.take(first + 1), names.take(owners[first])]
+            pairs = [ids.take(first), ids.take(first + 1), batch["id"].take(owners[first])]
             pairs += [said.take(first), said.take(first + 1)]
             sentences = pa.table(pairs, SENTENCES.names).cast(SENTENCES)
             parts.append(cls.combine([cls(whole.select(EVENTS.names).cast(EVENTS), sentences, per_edge)]))
-            done += len(batch)
         return cls.combine(parts)
 
     @classmethod
@@ -74,6 +71,13 @@ class Examples:
         order = pc.sort_indices(keys, _ascending(("edge", "length", "chain", "first", "second"))).to_numpy()
         return cls(events, sentences.take(order[places_in_runs(codes[order]) < per_edge]), per_edge)
 
+    def cut(self, per_edge: int) -> Self:
+        """With at most so many sentences for each edge. With 0 the whole events go too."""
+        if not per_edge:
+            return self.none()
+        kept = self.sentences.filter(places_in_runs(self._codes) < per_edge)
+        return replace(self, sentences=kept, per_edge=min(per_edge, self.per_edge))
+
     def renumbered(self, new_ids: np.ndarray) -> Self:
         """With each node's id replaced, and without the nodes whose new id is negative."""
 
@@ -90,6 +94,14 @@ class Examples:
     def events_of(self, node: int, top_k: int) -> list[Row]:
         start, stop = np.searchsorted(self.event_nodes, np.array([node, node + 1], np.int32))
         return self.events.slice(start, min(top_k, stop - start)).to_pylist()
+
+    def lacks_protagonist(self, node: int) -> bool:
+        """Whether the node's commonest event leaves out its chain's protagonist, as many in a news report do."""
+        return any(PROTAGONIST not in map(event.get, WORD_FIELDS) for event in self.events_of(node, 1))
+
+    def plain_nodes(self) -> set[int]:
+        """The nodes that a plain sentence was counted under."""
+        return set(self.events["node"].filter(self.events["predicate"].is_null()).to_pylist())
 
     def sentences_of(self, source: int, target: int) -> list[Row]:
         code = _edge_codes(np.array(source), np.array(target))
@@ -114,7 +126,8 @@ class Examples:
     def save(self, folder: Path) -> None:
         for name, table in (("events", self.events), ("sentences", self.sentences)) if self.per_edge else ():
             schema = table.schema.with_metadata({"per_edge": str(self.per_edge)})
-            with pa.ipc.new_file(folder / f"{name}.arrow", schema) as writer:
+            # The writer leaves its file open, and Windows cannot rename the folder of an open file.
+            with (folder / f"{name}.arrow").open("wb") as file, pa.ipc.new_file(file, schema) as writer:
                 writer.write_table(table)
 
     @classmethod

@@ -1,99 +1,203 @@
-"""Finds the node for an event that a user typed, without a parser."""
+"""Finds the node for an event that a user typed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from datasets_scripts.events import event_text
-from datasets_scripts.files import Row
+from datasets_scripts.events import PROTAGONIST, event_text, is_factual, normalize_event
+from datasets_scripts.values import DataError, Row, brief
 
+from .examples import Examples
 from .nodes import UNKNOWN, event_of_key
+from .words import base_forms, is_past, words_of
 
-_IRREGULAR_VERBS = """be:am,is,are,was,were,been have:has,had do:does,did,done go:went,gone eat:ate,eaten buy:bought
-become:became begin:began,begun bite:bit,bitten blow:blew,blown break:broke,broken bring:brought build:built
-catch:caught choose:chose,chosen come:came dig:dug draw:drew,drawn drink:drank,drunk drive:drove,driven feed:fed
-fall:fell,fallen feel:felt fight:fought find:found flee:fled fly:flew,flown forget:forgot,forgotten get:got,gotten
-forgive:forgave freeze:froze,frozen give:gave,given grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held
-keep:kept know:knew,known lay:laid lead:led leave:left lend:lent light:lit lose:lost make:made mean:meant meet:met
-pay:paid ride:rode,ridden ring:rang,rung rise:rose run:ran say:said see:saw,seen seek:sought sell:sold send:sent
-shake:shook shoot:shot sing:sang,sung sink:sank sit:sat sleep:slept slide:slid speak:spoke,spoken spend:spent
-stand:stood steal:stole,stolen stick:stuck strike:struck sweep:swept swim:swam take:took,taken teach:taught
-tear:tore,torn tell:told think:thought throw:threw,thrown understand:understood wake:woke,woken wear:wore,worn win:won
-write:wrote,written"""
-_BASE_FORMS = {
-    form: base for base, forms in (entry.split(":") for entry in _IRREGULAR_VERBS.split()) for form in forms.split(",")
-}
-_ENDINGS = (("ied", "y"), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""), ("s", ""), ("es", ""))
-_AUXILIARIES = {"be", "have", "do"}
-_BEFORE_NOUNS = {"a", "an", "the", "his", "her", "my", "their", "our", "your", "some", "in", "on", "at", "for", "of"}
-_OBJECT_PRONOUNS = {"x", "him", "me", "us"}
-_NEGATION = re.compile(r"\bnot\b|n['’]t\b|\bnever\b|\bcannot\b|(?:不|没有?|未)$")
-_WORD = re.compile(r"[a-z0-9]+|[^\W\d_]")
-_NODES_COMPARED = 500  # under the whole-event key, one predicate may have very many
+NODES_LISTED = 8
 _LONGEST_PREDICATE = 4  # words, or Chinese characters
+_AUXILIARIES = {"be", "have", "do", "get"}
+# Any of these may negate a verb or change who acts, so a text that holds one is not read without a parser.
+_CUES = set(words_of("not t never cannot no none nobody nothing neither nor without hardly by 不没未无别非被遭"))
+_OTHER_PEOPLE = re.compile(r"\b(?:him|her|me|us|them|you)\b|\s[A-Z]|[他她我你]")  # who could be the protagonist instead
+_BEFORE_VERB = re.compile(
+    r"(?:(?:an?|the) )?[a-z]+(?P<english> (?:(?:did|does|do) not|(?:didn|doesn|don) t|never))?"
+    r"|(?:[^\sa-z不没未无别非被遭] ?){1,3}(?P<chinese>没 有|[不没未])?"
+)
 
 
-def words_of(text: str) -> list[str]:
-    """Lower-cased words, with each Chinese character as one."""
-    return _WORD.findall(text.lower())
+class AmbiguousEventError(DataError):
+    """A text could mean several nodes, or cannot be read without a parser.
+
+    Attributes:
+        nodes: The keys of the nodes that it could mean, commonest first.
+    """
+
+    def __init__(self, message: str, nodes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.nodes = list(nodes)
 
 
-def base_forms(word: str) -> list[str]:
-    """What an English word may be a form of, likeliest first."""
-    stems = [word.removesuffix(ending) + added for ending, added in _ENDINGS if word[2:].endswith(ending)]
-    undoubled = [stem[:-1] for stem in stems if stem[-1] == stem[-2]]
-    return [_BASE_FORMS.get(word, word), word, *stems, *undoubled]
+class _Reading(NamedTuple):
+    predicate: str
+    negated: bool
+    role: str = "subj"
+    preposition: str | None = None  # the protagonist's
 
 
 class Matcher:
-    def __init__(self, nodes: pa.Array, key: str, synonyms: Mapping[str, str], popularity: np.ndarray) -> None:
-        self.nodes, self.key = nodes, key
+    """Reads words as an event is written out, else with the parser that builds chains, else as a plain clause."""
+
+    def __init__(
+        self, nodes: pa.Array, key: str, synonyms: Mapping[str, str], examples: Examples, popularity: np.ndarray
+    ) -> None:
+        self.keys, self.key, self.examples = nodes.to_pylist(), key, examples
         self.by_predicate: dict[str, list[int]] = {}
-        self.by_words: dict[str, int] = {}
-        keys = nodes.to_pylist()
+        self.by_text: dict[str, int] = {}
+        self.has_fields = False
         for node in np.argsort(-popularity, kind="stable").tolist():
-            event = event_of_key(keys[node], key)
-            self.by_words.setdefault(event_text(event).lower(), node)
+            event = event_of_key(self.keys[node], key)
+            self.has_fields |= bool(event["predicate"])
+            self.by_text.setdefault(event_text(event).lower(), node)
             self.by_predicate.setdefault(event["predicate"] or event["text"], []).append(node)
-        self.spellings = {tuple(words_of(name)): name for name in self.by_predicate}
-        self.spellings |= {tuple(words_of(word)): kept for word, kept in synonyms.items() if kept in self.by_predicate}
+        self.predicates = {name: name for name in self.by_predicate}
+        self.predicates |= {word: kept for word, kept in synonyms.items() if kept in self.by_predicate}
+        self.spellings = {tuple(words_of(word)): name for word, name in self.predicates.items()}
 
     def match(self, text: str) -> int:
-        """The node of the first verb in `text` that the graph knows, with the same negation; else `UNKNOWN`."""
-        if (text := text.lower()) in self.by_words:
-            return self.by_words[text]
-        matches = list(_WORD.finditer(text))
-        words = [match[0] for match in matches]
-        found = [(place, name) for place in range(len(words)) if (name := self._predicate_at(words, place))]
-        if not found:
-            return UNKNOWN
-        # An opening word is usually the subject, and an auxiliary usually leads to a verb.
-        place, name = min(found, key=lambda item: (item[0] == 0 and words[0].isascii(), item[1] in _AUXILIARIES))
-        following = words[place + 1 :]
-        if name == "do" and following[:1] == ["not"]:
-            return UNKNOWN
-        reach = matches[place + 1].end() if name in _AUXILIARIES and following else matches[place].start()
-        negated = bool(_NEGATION.search(text[:reach].rstrip()))
-        commonest = self.by_predicate[name][:_NODES_COMPARED]
-        events = {node: event_of_key(self.nodes[node].as_py(), self.key) for node in commonest}
-        fitting = [node for node, event in events.items() if bool(event["negated"]) == negated]
-        return max(fitting, key=lambda node: _fit(events[node], words, place), default=UNKNOWN)
+        """The node that `text` means, or `UNKNOWN`."""
+        if text.lower() in self.by_text:
+            return self.by_text[text.lower()]
+        if readings := list(self._written_out(text)):
+            return self._only(text, self._nodes(readings, text.split()))
+        events, advice = _parse(text) if self.has_fields else ([], "")
+        if events:
+            return self._only(text, self._of_last(events))
+        if reading := self._plain_clause(text):
+            words = [form for word in words_of(text) for form in base_forms(word)]
+            return self._only(text, self._nodes([reading], [*words, *text.split()]))
+        if near := self.near(text):
+            raise self._ambiguous(text, near, advice)
+        return UNKNOWN
 
-    def _predicate_at(self, words: list[str], place: int) -> str | None:
-        if place and words[place - 1] in _BEFORE_NOUNS:
-            return None
-        rests = [words[place + 1 : place + length] for length in range(_LONGEST_PREDICATE, 0, -1)]
-        spellings = ((form, *rest) for rest in rests for form in base_forms(words[place]))
-        return next((self.spellings[spelling] for spelling in spellings if spelling in self.spellings), None)
+    def near(self, text: str) -> list[int]:
+        """The nodes of every predicate that `text` may hold, each predicate's commonest first."""
+        groups = [self.by_predicate[name] for name in dict.fromkeys(self._predicates_in(words_of(text)).values())]
+        return [
+            node
+            for _, node in sorted((pair for group in groups for pair in enumerate(group)), key=lambda pair: pair[0])
+        ]
+
+    def _only(self, text: str, nodes: list[int]) -> int:
+        if len(nodes) > 1:
+            raise self._ambiguous(text, nodes)
+        return nodes[0] if nodes else UNKNOWN
+
+    def _ambiguous(self, text: str, nodes: list[int], advice: str = "") -> AmbiguousEventError:
+        keys = [self.keys[node] for node in nodes]
+        message = f"{brief(text)} could mean {listed(keys)}; give a node's key in its place{advice}"
+        return AmbiguousEventError(message, keys)
+
+    def _written_out(self, text: str) -> Iterator[_Reading]:
+        """Each way to read "X not pay bill", "police arrest X" or a predicate alone, as `event_text` writes them."""
+        words = text.lower().rstrip(".").split()
+        for subject in (0, 1) if "x" in words else (0,):
+            negated = words[subject : subject + 1] in (["not"], ["不"])
+            start = subject + negated
+            ends = range(min(len(words), start + _LONGEST_PREDICATE), start, -1)
+            end = next((end for end in ends if " ".join(words[start:end]) in self.predicates), None)
+            if end is None:
+                continue
+            predicate, rest = self.predicates[" ".join(words[start:end])], words[end:]
+            if _CUES.intersection(rest) - {"by"} or self._leads_to_verb(predicate, rest):
+                continue
+            if words[:subject] == ["x"] or not (subject or rest):
+                yield _Reading(predicate, negated)
+            elif rest[:1] == ["x"]:
+                yield _Reading(predicate, negated, "obj")
+            elif "x" in rest:
+                yield _Reading(predicate, negated, "iobj", rest[rest.index("x") - 1])
+                yield _Reading(predicate, negated, "iobj")
+
+    def _leads_to_verb(self, predicate: str, rest: list[str]) -> bool:
+        places = self._predicates_in(rest) if predicate in _AUXILIARIES else ()
+        return any(is_past(rest[place]) or rest[place].endswith("ing") for place in places)
+
+    def _of_last(self, events: list[Row]) -> list[int]:
+        """The nodes of a sentence's last event that the graph knows. Those that happened go before the others."""
+        for event in sorted(events, key=is_factual)[::-1]:
+            if (predicate := self.predicates.get(event["predicate"])) is None:
+                continue
+            reading, words = _reading_of({**event, "predicate": predicate}), _participants(event)
+            # In its document, the one whom this happened to may not have been the protagonist.
+            others = filter(self.examples.lacks_protagonist, self._nodes([_Reading(*reading[:2])], words))
+            if nodes := self._nodes([reading], words) or list(others):
+                return nodes
+        return []
+
+    def _plain_clause(self, text: str) -> _Reading | None:
+        """The reading of "Mia ate the soup", "She didn't pay" or "小王点了面", and of nothing more involved."""
+        words = words_of(text)
+        found = self._predicates_in(words)
+        for place, predicate in found.items():
+            before, rest = _BEFORE_VERB.fullmatch(" ".join(words[:place])), words[place + 1 :]
+            if not before or _CUES.intersection([words[0], *rest]) or self._leads_to_verb(predicate, rest):
+                continue
+            negation, past = before["english"] or before["chinese"], is_past(words[place])
+            if words[place].isascii() and not (past or negation):
+                continue
+            opening = range(place - len((negation or "").split()))
+            # After a verb in the past, "water" and "drinks" are nouns. In Chinese, no form tells.
+            later = [at for at in found if at > place]
+            other_verbs = [at for at in later if is_past(words[at]) or words[at - 1] == "to" or not words[at].isascii()]
+            if not (other_verbs or any(at in found for at in opening) or _OTHER_PEOPLE.search(text, 1)):
+                return _Reading(predicate, bool(negation))
+        return None
+
+    def _predicates_in(self, words: list[str]) -> dict[int, str]:
+        """The longest known predicate that starts at each place, outside any earlier one."""
+        found, free = {}, 0
+        for place, word in enumerate(words):
+            rests = [words[place + 1 : place + length] for length in range(_LONGEST_PREDICATE, 0, -1)]
+            spellings = ((form, *rest) for rest in rests for form in base_forms(word))
+            if place >= free and (spelling := next(filter(self.spellings.__contains__, spellings), None)):
+                found[place], free = self.spellings[spelling], place + len(spelling)
+        return found
+
+    def _nodes(self, readings: Sequence[_Reading], words: Iterable[str]) -> list[int]:
+        """The nodes of these readings. Of whole events, those that name the most of `words` and nothing else."""
+        allowed, named = {word.lower() for word in words} | {"someone"}, {}
+        for predicate in dict.fromkeys(reading.predicate for reading in readings):
+            for node in self.by_predicate[predicate]:
+                event = event_of_key(self.keys[node], self.key)
+                own = {word.lower() for word in _participants(event)} if self.key == "event" else set()
+                if _reading_of(event) in readings and own <= allowed:
+                    named[node] = len(own)
+        most = max(named.values(), default=0)
+        return [node for node, count in named.items() if count == most]
 
 
-def _fit(event: Row, words: list[str], place: int) -> int:
-    """How well a node's role and participants agree with the words around the verb at `place`."""
-    before, after = words[:place], words[place + 1 :]
-    passive = "被" in before or (words[place].endswith("ed") and any(_BASE_FORMS.get(word) == "be" for word in before))
-    affected = "x" not in before and (bool(_OBJECT_PRONOUNS.intersection(after)) or after[-1:] == ["her"])
-    role_fits = (event["role"] != "subj") == (passive or affected)
-    named = (event[slot] for slot in ("subject", "object", "preposition", "indirect_object"))
-    return 4 * role_fits + sum(1 if word in words else -1 for word in named if word and word != "X")
+def listed(keys: Sequence[str]) -> str:
+    more = f" or {len(keys) - NODES_LISTED:,} more" if len(keys) > NODES_LISTED else ""
+    return ", ".join(map(brief, keys[:NODES_LISTED])) + more
+
+
+def _parse(text: str) -> tuple[list[Row], str]:
+    """The text's events, or else what stands in the way of reading them."""
+    from ..extraction import read_events  # spaCy takes seconds to load, and most queries need none of it
+
+    try:
+        return [normalize_event(event) for event in read_events(text)], ""
+    except ValueError as error:
+        return [], f". To have sentences parsed: {error}"
+
+
+def _reading_of(event: Row) -> _Reading:
+    role = event["role"] or "subj"
+    preposition = event["preposition"] if role == "iobj" else None
+    return _Reading(event["predicate"] or event["text"], bool(event["negated"]), role, preposition)
+
+
+def _participants(event: Row) -> list[str]:
+    slots = (event[slot] for slot in ("subject", "object", "preposition", "indirect_object"))
+    return [word for slot in slots if slot and slot != PROTAGONIST for word in slot.split()]

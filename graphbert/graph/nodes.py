@@ -1,14 +1,17 @@
 """Between events and node keys."""
 
+import hashlib
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from datasets_scripts.edges import node_keys
 from datasets_scripts.events import EVENT_FIELDS, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
-from datasets_scripts.files import Row
 from datasets_scripts.schemas import EVENT_TYPE
+from datasets_scripts.values import DataError, Row, brief
 
 UNKNOWN = -1
 
@@ -19,6 +22,7 @@ _KEYS = {
         r"\|(?P<preposition>[^|]*)\|(?P<indirect_object>[^|]*)"
     ),
 }
+_DIGEST = re.compile("sha256:[0-9a-f]{32}")
 
 
 def keys_of(events: Sequence[Row], key: str) -> pa.Array:
@@ -39,3 +43,27 @@ def event_of_key(node: str, key: str) -> Row:
     else:
         event["role"] = role_of_protagonist(event)
     return event
+
+
+def digest(text: str) -> str:
+    """The key that stands for a plain sentence where the sentence itself must not be stored."""
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def is_sentence(node: str, key: str) -> bool:
+    """Whether a node's key is a plain event's text."""
+    return not (_KEYS[key].fullmatch(node) or _DIGEST.fullmatch(node))
+
+
+def sentences_among(chains: pa.Table) -> pa.ChunkedArray:
+    """The texts of the chains' plain events."""
+    events = pc.list_flatten(chains["events"])
+    return pc.struct_field(events, "text").filter(pc.struct_field(events, "predicate").is_null())
+
+
+def refuse_sentences(texts: Sequence[Any], advice: str = "count the chains that graphbert extract gives") -> None:
+    if len(texts):
+        raise DataError(
+            f"this graph cannot be kept without its text: a plain sentence such as {brief(str(texts[0]))} is the key "
+            f"of its own node; {advice}"
+        )

@@ -1,42 +1,44 @@
-"""A graph's files, in a folder or as a dataset on the Hub."""
+"""A graph's files."""
 
 import json
 import os
-import re
-import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from huggingface_hub import CommitInfo, snapshot_download
-from scipy import sparse
 
-from datasets_scripts import DataError
-from datasets_scripts.edges import EdgeCounts
+from datasets_scripts.edges import EdgeCounts, summed
 from datasets_scripts.output import atomic_output, require_free_folder
+from datasets_scripts.values import DataError
 
-from ..core.hub import push_folder
-from ..core.hub.cards import CARD_FILE, stamped
-from ..core.versions import FORMAT_VERSION
+from ..core.versions import FORMAT_VERSION, check_format
 from .examples import EVENTS, SENTENCES, Examples
 
-if TYPE_CHECKING:
-    from .event_graph import EventGraph
-
 SETTINGS_FILE = "graph.json"
-# In a folder these hold node ids. On the Hub they hold the nodes' keys, which people can read.
-NODE_COLUMNS = ("source", "target", "node")
 TABLES = {
     "edges": "how often the event `source` was followed by the event `target`",
     "nodes": "each node's key",
     "events": "the whole events behind each node",
     "sentences": "source sentences for each edge",
 }
+_NODE_COLUMNS = ("source", "target", "node")
 
 
-def save(graph: "EventGraph", folder: str | os.PathLike[str]) -> None:
+class Contents(NamedTuple):
+    """All that is stored of a graph, in the order of `EventGraph`'s arguments."""
+
+    edges: EdgeCounts
+    key: str
+    examples: Examples
+    synonyms: Mapping[str, str]
+
+
+def save(graph: Contents, folder: str | os.PathLike[str]) -> None:
+    """Tables name nodes by their ids, which is quick to open."""
     require_free_folder(folder)
     with atomic_output(folder) as temporary:
         temporary.mkdir()
@@ -44,96 +46,67 @@ def save(graph: "EventGraph", folder: str | os.PathLike[str]) -> None:
         _write(graph, _count_tables(graph), temporary)
 
 
-def push(graph: "EventGraph", repo_id: str, sentences: bool, **options: Any) -> CommitInfo:
+def save_keyed(graph: Contents, folder: Path, sentences: bool) -> list[str]:
+    """Tables name nodes by their keys, which people can read. Returns the tables' names."""
     examples = {"events": graph.examples.events, "sentences": graph.examples.sentences if sentences else ()}
     tables = _count_tables(graph) | {name: table for name, table in examples.items() if len(table)}
-    keyed = {name: _with_node_columns(table, graph.nodes.take) for name, table in tables.items()}
-    options = {"commit_message": "Upload event graph", "outdated": [f"{name}.parquet" for name in TABLES]} | options
-    with tempfile.TemporaryDirectory() as folder:
-        _write(graph, keyed, Path(folder), keyed_tables=list(keyed), sentences_per_edge=graph.examples.per_edge)
-        _write_card(graph, list(keyed), Path(folder))
-        return push_folder(folder, repo_id, repo_type="dataset", **options)
+    keyed = {name: _with_node_columns(table, graph.edges.nodes.take) for name, table in tables.items()}
+    _write(graph, keyed, folder, keyed_tables=list(keyed), sentences_per_edge=graph.examples.per_edge)
+    return list(keyed)
 
 
-def read(source: str | os.PathLike[str], **hub_options: Any) -> tuple[EdgeCounts, str, Examples, Any]:
-    """The arguments of `EventGraph`."""
-    folder = _download(str(source), **hub_options) if _is_hub_id(source) else Path(source)
+def read(folder: Path, name: str) -> Contents:
+    """Opens either form. Errors call the graph `name`."""
     if not (folder / SETTINGS_FILE).is_file():
-        raise DataError(f"{source}: no graph there; make one with graphbert graph")
-    try:
+        raise DataError(f"{name}: no graph there; make one with graphbert graph")
+    with _naming_damage(name):
         settings = json.loads((folder / SETTINGS_FILE).read_text(encoding="utf-8"))
-        if (version := settings["format_version"]) <= FORMAT_VERSION:
-            return _read_tables(folder, settings)
+        version = int(settings["format_version"])
+    check_format(version, f"the graph {name}")
+    with _naming_damage(name):
+        return _read_tables(folder, settings)
+
+
+@contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, KeyError, TypeError, OSError) as error:
-        raise DataError(f"{source}: cannot open this graph, which is damaged or cut short: {error}") from error
-    raise DataError(f"{source}: its format {version} needs a newer graphbert; upgrade graphbert")
+        raise DataError(f"{name}: cannot open this graph, which is damaged or cut short: {error}") from error
 
 
-def _read_tables(folder: Path, settings: dict[str, Any]) -> tuple[EdgeCounts, str, Examples, Any]:
-    names = TABLES.keys() & settings.get("keyed_tables", ["nodes", "edges"])
-    tables = {name: pq.ParquetFile(folder / f"{name}.parquet").read() for name in names}
+def _read_tables(folder: Path, settings: dict[str, Any]) -> Contents:
+    tables = {}
+    for name in TABLES.keys() & settings.get("keyed_tables", ["nodes", "edges"]):
+        with pq.ParquetFile(folder / f"{name}.parquet") as file:
+            tables[name] = file.read()
     nodes = tables["nodes"]["key"].combine_chunks()
     if "keyed_tables" in settings:
-        tables = {name: _with_node_columns(tables[name], lambda keys: pc.index_in(keys, nodes)) for name in names}
+        tables = {name: _with_node_columns(tables[name], lambda keys: pc.index_in(keys, nodes)) for name in tables}
         events, sentences = tables.get("events", EVENTS.empty_table()), tables.get("sentences", SENTENCES.empty_table())
         examples = Examples(events, sentences, settings["sentences_per_edge"])
     else:
         examples = Examples.load(folder)
-    sources, targets, counts = (tables["edges"][name].to_numpy() for name in ("source", "target", "count"))
-    matrix = sparse.coo_array((counts, (sources, targets)), shape=(len(nodes), len(nodes))).tocsr()
-    return EdgeCounts(nodes, matrix), settings["key"], examples, settings.get("synonyms")
+    edges = summed(nodes, *(tables["edges"][name].to_numpy() for name in ("source", "target", "count")))
+    return Contents(edges, settings["key"], examples, settings.get("synonyms") or {})
 
 
-def _is_hub_id(source: str | os.PathLike[str]) -> bool:
-    """Whether it is like "owner/name", with no folder here named like the owner."""
-    match = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", source, re.ASCII) if isinstance(source, str) else None
-    return match is not None and not Path(match[1]).exists()
-
-
-def _download(repo_id: str, **options: Any) -> Path:
-    files = [SETTINGS_FILE, *(f"{name}.parquet" for name in TABLES)]
-    try:
-        return Path(snapshot_download(repo_id, repo_type="dataset", allow_patterns=files, **options))
-    except OSError as error:
-        raise DataError(f"{repo_id}: no graph there, and none from the Hub; check the name and the network") from error
-
-
-def _count_tables(graph: "EventGraph") -> dict[str, pa.Table]:
-    edges = graph.counts.tocoo()
+def _count_tables(graph: Contents) -> dict[str, pa.Table]:
+    edges = graph.edges.counts.tocoo()
     return {
         "edges": pa.table({"source": edges.row, "target": edges.col, "count": edges.data}),
-        "nodes": pa.table({"key": graph.nodes}),
+        "nodes": pa.table({"key": graph.edges.nodes}),
     }
 
 
-def _with_node_columns(table: pa.Table, convert: Any) -> pa.Table:
+def _with_node_columns(table: pa.Table, convert: Callable[[Any], Any]) -> pa.Table:
     return pa.table(
-        {name: convert(table[name]) if name in NODE_COLUMNS else table[name] for name in table.schema.names}
+        {name: convert(table[name]) if name in _NODE_COLUMNS else table[name] for name in table.schema.names}
     )
 
 
-def _write(graph: "EventGraph", tables: dict[str, pa.Table], folder: Path, **more: Any) -> None:
+def _write(graph: Contents, tables: dict[str, pa.Table], folder: Path, **more: Any) -> None:
     for name, table in tables.items():
         pq.write_table(table, folder / f"{name}.parquet")
     settings = {"format_version": FORMAT_VERSION, "key": graph.key, "synonyms": graph.synonyms, **more}
     (folder / SETTINGS_FILE).write_text(json.dumps(settings) + "\n", encoding="utf-8")
-
-
-def _write_card(graph: "EventGraph", names: list[str], folder: Path) -> None:
-    configs = [{"config_name": name, "data_files": f"{name}.parquet", "default": name == "edges"} for name in names]
-    listing = "\n".join(f"- `{name}`: {TABLES[name]}." for name in names)
-    text = f"""# Event graph
-
-Which event follows which, in {graph.num_nodes:,} nodes and {graph.num_edges:,} edges. Nodes are keyed by `{graph.key}`.
-
-{listing}
-
-```python
-from datasets import load_dataset
-from .. import EventGraph
-
-edges = load_dataset(".", split="train")
-graph = EventGraph.load(".")
-```
-"""
-    stamped({"tags": ["graphbert", "event-graph"], "configs": configs}, text).save(folder / CARD_FILE)

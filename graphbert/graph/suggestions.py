@@ -11,8 +11,8 @@ from datasets_scripts.events import WORD_FIELDS, event_text
 from datasets_scripts.files import DataError, Row
 
 from .event_graph import EventGraph
-from .matching import base_forms, words_of
 from .nodes import UNKNOWN, event_of_key
+from .words import base_forms, words_of
 
 NODES = 60  # proposed for being likely
 EVENTS_OF_LIKELIEST = (15, 3)  # so many of those nodes are each tried as so many whole events; the rest as one

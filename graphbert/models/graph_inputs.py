@@ -11,7 +11,6 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 from datasets_scripts import DataError
-from datasets_scripts.edges import EdgeCounts
 
 from ..graph import UNKNOWN, EventGraph
 from .processing import EncodedQuestion
@@ -36,11 +35,10 @@ def check_graph_size(events: int) -> None:
 
 def save_graph(graph: EventGraph, checkpoint: str | os.PathLike[str]) -> None:
     """Saves the counts alone: checkpoints get shared, and the graph's source sentences are the user's own text."""
-    counts_only = EventGraph(EdgeCounts(graph.nodes, graph.counts), graph.key, synonyms=graph.synonyms)
     folder = Path(checkpoint, GRAPH_FOLDER)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=checkpoint) as temporary:
-        counts_only.save(Path(temporary, GRAPH_FOLDER))
+        graph.for_checkpoint().save(Path(temporary, GRAPH_FOLDER))
         for file in Path(temporary, GRAPH_FOLDER).iterdir():
             file.replace(folder / file.name)
 

@@ -37,4 +37,6 @@ def test_a_checkpoint_gives_the_same_outputs_also_when_saved_again(folder, tmp_p
 def test_the_lexicon_and_the_graph(release):
     lexicon, graph = Lexicon.load(release / "lexicon.json"), EventGraph.load(release / "graph")
     assert {word: [lexicon[word], lexicon.sense_names(word)] for word in lexicon} == RELEASES[release]["lexicon"]
-    assert_same({event: graph.successors(event) for event in RELEASES[release]["graph"]}, RELEASES[release]["graph"])
+    for event, steps in RELEASES[release]["graph"].items():
+        matched = graph.nodes[graph.find(event)].as_py()
+        assert_same(graph.successors(event), [step | {"matched": matched} for step in steps])

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from datasets import Dataset
 
 from datasets_scripts.event_graph import EventGraphEdges
 from graphbert import DataError, EventGraph
@@ -39,6 +40,29 @@ def test_node_keys():
         "X|not eat|pie||",
         "someone|talk||to|X",
     ]
+
+
+@pytest.mark.parametrize("holder", [list, iter, Dataset.from_list])
+def test_chains_may_be_rows_that_lack_fields(holder):
+    rows = [{"events": [{"predicate": "order", "object": "soup"}, {"predicate": "eat", "object": "soup"}]}]
+    (step,) = EventGraph.from_chains(holder(rows), sentences=1).successors("order_subj")
+    assert (step["node"], step["sentences"][0]["second"]) == ("eat_subj", "eat soup")
+
+
+def test_a_bad_row_is_named():
+    with pytest.raises(DataError, match="needs a predicate"):
+        EventGraph.from_chains([{"events": [{"subject": "X"}]}])
+
+
+def test_only_what_happened_or_did_not_is_counted_unless_asked(cli, write_jsonl, tmp_path):
+    events = [tiny.event("find fault"), tiny.event("recall car", modality="possible"), tiny.event("pay", negated=True)]
+    chains = write_jsonl([{"id": "a", "events": events}])
+    cli("graph", chains, "--output", tmp_path / "facts")
+    cli("graph", chains, "--modal", "--output", tmp_path / "all")
+    facts, everything = EventGraph.load(tmp_path / "facts"), EventGraph.load(tmp_path / "all")
+    assert facts.nodes.to_pylist() == ["find_subj", "not pay_subj"]
+    assert facts.successors("X find")[0]["sentences"][0]["second"] == "X not pay"
+    assert [step["node"] for step in everything.path("X find", "X not pay")] == ["recall_subj", "not pay_subj"]
 
 
 def test_successors_come_likeliest_first_and_no_edge_crosses_chains():

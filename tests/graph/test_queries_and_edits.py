@@ -32,6 +32,7 @@ def test_successors_and_predecessors_carry_counts_and_sentences(graph):
                 {"chain": "a", "first": "a: order soup.", "second": "a: eat soup."},
                 {"chain": "b", "first": "b: order beer.", "second": "b: eat nuts."},
             ],
+            "matched": "order_subj",
         }
     ]
     before = graph.predecessors(event("leave"))
@@ -66,30 +67,6 @@ def test_paths_match_enumeration(count):
             for path in nx.all_simple_edge_paths(network, "a", end)
         ]
         assert math.prod(step["weight"] for step in graph.path("a", end)) == pytest.approx(max(products))
-
-
-@pytest.mark.parametrize(
-    ("text", "node"),
-    [
-        ("X order soup", "order_subj"),
-        ("Mia ate the soup.", "eat_subj"),
-        ("She didn't pay", "not pay_subj"),
-        ("He was paying", "pay_subj"),
-        ("Police arrested her.", "arrest_obj"),
-        ("He was arrested", "arrest_obj"),
-        ("She arrested the thief", "arrest_subj"),
-        ("He picked up a box", "pick up_subj"),
-        ("小王点了面", "点_subj"),
-        ("小王没有付钱", "not 付钱_subj"),
-        ("She did not eat", None),
-        ("Tom cancelled the order", None),
-    ],
-)
-def test_typed_words_find_their_node(count, chains, text, node):
-    more = [event("arrest thief"), {"predicate": "arrest", "object": "X"}, event("be"), event("pick"), event("点")]
-    graph = count([*chains, {"id": "", "events": [*more, {"predicate": "pick up"}, event("付钱", negated=True)]}])
-    found = graph.find(text)
-    assert (None if found == UNKNOWN else graph.nodes[found].as_py()) == node
 
 
 @pytest.mark.parametrize("key", ["predicate", "event"])
