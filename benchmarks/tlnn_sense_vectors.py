@@ -10,13 +10,13 @@ import os
 import time
 from pathlib import Path
 
-import numpy as np
 from scipy.stats import spearmanr
+from torch import cosine_similarity
 
 from datasets_scripts import hownet
 from datasets_scripts.files import Source
+from graphbert.core.skip_gram import learn_vectors
 from tlnn import Lexicon
-from tlnn.lexicon.sat import learn_vectors
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, default=0)
@@ -29,12 +29,12 @@ def split_lines(name: str) -> list[list[str]]:
 
 
 sentences = split_lines("zh-news/segmented.txt.gz")
-for method, lexicon in ("skip-gram", None), ("SAT", Lexicon(hownet.load_lexicon().to_list())):
+for method, lexicon in ("skip-gram", Lexicon()), ("SAT", Lexicon(hownet.load_lexicon().to_list())):
     start = time.process_time()
-    names, matrix = learn_vectors(sentences, lexicon, seed=options.seed)
-    print(f"{method}: {len(names):,} vectors in {time.process_time() - start:.0f} s of CPU time")
-    vectors = dict(zip(names, matrix / np.linalg.norm(matrix, axis=1, keepdims=True), strict=True))
+    vectors = learn_vectors(sentences, lexicon.named_senses, seed=options.seed)
+    print(f"{method}: {len(vectors):,} vectors in {time.process_time() - start:.0f} s of CPU time")
     for name in "wordsim-240", "wordsim-297":
         pairs = split_lines(f"hownet/{name}.txt")
-        known = [(vectors[a] @ vectors[b], float(rating)) for a, b, rating in pairs if a in vectors and b in vectors]
+        rated = [(vectors[a], vectors[b], float(rating)) for a, b, rating in pairs if a in vectors and b in vectors]
+        known = [(cosine_similarity(a, b, 0).item(), rating) for a, b, rating in rated]
         print(f"  {name}: {100 * spearmanr(known).statistic:.1f} on {len(known)} of {len(pairs)} pairs", flush=True)

@@ -12,10 +12,11 @@ from datasets_scripts.cloze import ClozeSettings
 from datasets_scripts.edges import NODE_KEYS
 from datasets_scripts.mcnc import chains_of, labels_of
 
+from ..core.word_vectors import WordVectors
 from ..graph import EventGraph
 from ..metrics.cloze import compute_cloze_metrics
 from ..models.processing import DataCollatorForNextEvent, EventProcessor
-from ..models.sgnn.initial_vectors import Vectors, vectors_from_file
+from ..models.sgnn.initial_vectors import vectors_from_file
 from .questions import TrainingQuestions
 from .recipes import TrainOptions, option
 
@@ -81,15 +82,13 @@ def graph_for(options: NextEventOptions, chains: Dataset) -> EventGraph:
     return EventGraph.load(options.graph) if options.graph else EventGraph.from_chains(chains, options.node_key)
 
 
-def given_vectors(options: VectorOptions, tokens: list[str]) -> Vectors | None:
+def given_vectors(options: VectorOptions, tokens: list[str]) -> WordVectors | None:
     """The tokens' vectors in `--vectors`. A key such as "not eat_subj" that is not there takes the vector of "eat"."""
     if options.vectors is None:
         return None
     words = {token: re.sub(r"^not |( \w+)?_(subj|obj|iobj|prep_.*)$", "", token) for token in tokens}
     read = vectors_from_file(options.vectors, {*words, *words.values()}, options.vector_ids, options.encoding)
-    found = {
-        token: read[token if token in read else word] for token, word in words.items() if token in read or word in read
-    }
+    found = read.renamed({token: token if token in read else word for token, word in words.items()})
     report = f"{options.vectors}: has vectors for {len(found):,} of {len(tokens):,} tokens"
     if len(found) <= len(tokens) * LEAST_VECTOR_COVERAGE:
         raise DataError(f"{report}; check its language, and give --vector-ids if it is keyed by id")

@@ -33,7 +33,7 @@ def numbers(pipe, inputs):
 
 @pytest.mark.parametrize(
     "collect",
-    [pd.DataFrame, lambda rows: Dataset.from_list(rows).to_pandas(), lambda rows: pd.Series(rows)[::-1][::-1]],
+    [pd.DataFrame, lambda rows: Dataset.from_list(rows).to_pandas(), pd.Series],
     ids=["frame", "frame of arrays", "series"],
 )
 def test_pandas_gives_what_its_rows_give(pipe, collect):

@@ -59,6 +59,10 @@ class Lexicon:
         """The senses' keys in a vector file: `word#1`, `word#2` and so on, unless the lexicon's file named them."""
         return self.names.get(word) or [f"{word}#{number + 1}" for number in range(self.sense_count(word))]
 
+    def named_senses(self, word: str) -> dict[str, list[str]]:
+        """The sememes of each of the word's senses, by the sense's name. Empty for an unknown word."""
+        return dict(zip(self.sense_names(word), self[word], strict=True)) if word in self else {}
+
     def sememes(self) -> list[str]:
         distinct = {sense for senses in self.senses.values() for sense in senses}
         return sorted({sememe for sense in distinct for sememe in sense.split()})

@@ -1,59 +1,57 @@
 """Ready-made vectors of units, sememes and senses, and how a new model starts from them."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import torch
+
+from graphbert.core.word_vectors import WordVectors
 
 from ..units import vocabulary_form
 
 logger = logging.getLogger(__name__)
 
 MAX_ADDED_UNITS = 20_000  # beyond those seen in training; every row of the table costs time in each update
-Table = dict[str, np.ndarray]
 
 
-def _scaled(table: Table, names: Iterable[str], deviation: float) -> torch.Tensor:
-    matrix = torch.from_numpy(np.stack([table[name] for name in names])).float()
-    return matrix * (deviation / matrix.square().mean().sqrt().clamp(min=1e-12))
-
-
-def _width(table: Table) -> int:
-    return len(next(iter(table.values())))
+def _merged(table: WordVectors, more: WordVectors, source: str) -> WordVectors:
+    """The first file to give a name wins."""
+    if not table or table.size == more.size:
+        return table.extended(more)
+    if any(name not in table for name in more):
+        logger.warning(f"{source}: left out vectors of size {more.size} where a file gave {table.size}.")
+    return table
 
 
 @dataclass
-class Vectors:
-    """Three tables. `senses` is keyed by `Lexicon.sense_names`, or by a word for all of its senses.
+class InitialVectors:
+    """What a new model's three tables start from. `senses` is keyed by `Lexicon.sense_names`, or by a word for all.
 
     Call `extend(tokenizer)`, pass `sizes()` to the config, then call `initialize(model, tokenizer)`.
     """
 
-    units: Table = field(default_factory=dict)
-    sememes: Table = field(default_factory=dict)
-    senses: Table = field(default_factory=dict)
+    units: WordVectors = field(default_factory=WordVectors)
+    sememes: WordVectors = field(default_factory=WordVectors)
+    senses: WordVectors = field(default_factory=WordVectors)
 
-    def add(self, names: Sequence[str], matrix: np.ndarray, tokenizer: Any, source: str = "vectors") -> None:
+    def add(self, vectors: WordVectors, tokenizer: Any, source: str = "vectors") -> None:
         """Sorts one file's vectors into the tables by their names, and reports a file that matches almost nothing."""
-        table, sememes = dict(zip(names, matrix, strict=True)), tokenizer.vocabularies["sememes"]
-        shared = sum(name in sememes for name in names)
+        sememes = tokenizer.vocabularies["sememes"]
+        shared = vectors.select(sememes)
         # Sememes are words too, so a file is taken for theirs only if it holds most of them and little else.
-        if shared > 0.9 * len(names) and 2 * shared >= len(sememes) - 2:
-            self._update(self.sememes, {name: table[name] for name in names if name in sememes}, source)
+        if len(shared) > 0.9 * len(vectors) and 2 * len(shared) >= len(sememes) - 2:
+            self.sememes = _merged(self.sememes, shared, source)
             return
-        units = {
-            name: table[name] for name in names if len(name) == 1 or (tokenizer.unit != "character" and "#" not in name)
-        }
-        forms: Table = {}
-        for name, vector in units.items():
-            forms.setdefault(vocabulary_form(name), vector)
-        keys = sense_keys(tokenizer)
-        senses = {name: table[name] for name in names if name in keys} if any(len(name) > 1 for name in names) else {}
-        self._update(self.units, forms, source)
-        self._update(self.senses, senses, source)
+        forms: dict[str, str] = {}
+        for name in vectors:
+            if len(name) == 1 or (tokenizer.unit != "character" and "#" not in name):
+                forms.setdefault(vocabulary_form(name), name)
+        keys = sense_keys(tokenizer) if any(len(name) > 1 for name in vectors) else ()
+        senses = vectors.select(name for name in vectors if name in keys)
+        self.units = _merged(self.units, vectors.renamed(forms), source)
+        self.senses = _merged(self.senses, senses, source)
 
         seen_units, seen_words = list(tokenizer.vocabularies["units"])[2:], list(tokenizer.vocabularies["words"])[1:]
         unit_hits = sum(unit in forms for unit in seen_units)
@@ -66,31 +64,23 @@ class Vectors:
                 f"{word_hits:,} of the {len(seen_words):,} lexicon words seen in training. Check its language and keys."
             )
 
-    @staticmethod
-    def _update(table: Table, more: Table, source: str) -> None:
-        """The first file to give a name wins."""
-        if table and more and _width(table) != _width(more):
-            if more.keys() - table.keys():
-                logger.warning(f"{source}: left out vectors of size {_width(more)} where a file gave {_width(table)}.")
-            return
-        table.update({name: vector for name, vector in more.items() if name not in table})
-
     def extend(self, tokenizer: Any) -> None:
         """Adds the names that have vectors to the tokenizer's vocabularies."""
-        tokenizer.set_vocabulary("units", [*tokenizer.vocabularies["units"], *list(self.units)[:MAX_ADDED_UNITS]])
+        tokenizer.set_vocabulary("units", [*tokenizer.vocabularies["units"], *self.units.words[:MAX_ADDED_UNITS]])
         tokenizer.set_vocabulary("vectors", self.senses)
 
     def sizes(self) -> dict[str, int]:
         tables = {"unit_size": self.units, "sense_size": self.sememes, "vector_size": self.senses}
-        return {name: _width(table) for name, table in tables.items() if table}
+        return {name: table.size for name, table in tables.items() if table}
 
     @torch.no_grad()
     def initialize(self, model: Any, tokenizer: Any) -> None:
         """Copies the vectors into a new model, scaled like the random ones beside them."""
 
-        def copy(table: Table, ids: Mapping[str, int], target: torch.Tensor) -> None:
-            if names := [name for name in table if name in ids]:
-                target[[ids[name] for name in names]] = _scaled(table, names, model.config.initializer_range).to(target)
+        def copy(table: WordVectors, ids: Mapping[str, int], target: torch.Tensor) -> None:
+            if known := table.select(ids):
+                scale = model.config.initializer_range / known.vectors.square().mean().sqrt().clamp(min=1e-12)
+                target[[ids[name] for name in known]] = (known.vectors * scale).to(target)
 
         body, vocabularies = model.base_model, tokenizer.vocabularies
         copy(self.units, vocabularies["units"], body.get_input_embeddings().weight)

@@ -7,15 +7,16 @@ first and last position already hold the start and stop scores.
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from graphbert.core.compiling import compiler
+
 from .threads import both
 
 TAG_PAIRS_IN_A_UNIT = 4000  # about as many take as long as one unit of a lattice
-_kernel: Any = numba.njit(cache=True, nogil=True, _nrt=False, error_model="numpy", fastmath={"contract", "reassoc"})
+_kernel = compiler(nogil=True, _nrt=False, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 def _in_halves(job: Callable[[np.ndarray], None], bounds: np.ndarray, tags: int) -> None:

@@ -12,9 +12,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
+
+from graphbert.core.compiling import compiler
 
 LANES = 16 if "+avx512f" in get_host_cpu_features() else 8
 
@@ -24,7 +26,7 @@ FUSE = ("contract",)  # allows fused multiply-add, and no other reordering
 
 # Kernels, and the stages that they call, allocate nothing and so need no reference counts. numba's cache watches only
 # a kernel's own file: touch that after changing anything that it calls.
-kernel: Any = njit(cache=True, nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+kernel = compiler(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 stage: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, error_model="numpy")
 
 

@@ -1,11 +1,11 @@
 from transformers import AutoConfig, AutoModel, AutoModelForMultipleChoice, AutoModelForPreTraining, AutoProcessor
 
+from ...core.word_vectors import WordVectors
 from .configuration_event_tensor import EventTensorConfig
 from .modeling_event_tensor import EventTensorForMultipleChoice, EventTensorForPreTraining, EventTensorModel
 from .processing_event_tensor import EventTensorProcessor, UnknownWordWarning
 from .training_data import DataCollatorForEventTensor, EventTensorDataset, IndexedChains
 from .vector_sources import MeanEncoder, load_word_vectors, vectors_from_encoder
-from .vocabulary import WordVectors
 
 __all__ = [
     "DataCollatorForEventTensor",

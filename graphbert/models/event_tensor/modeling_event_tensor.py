@@ -11,11 +11,12 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from ...core.hub import PortableModel
 from ...core.sharding import whole_batch
+from ...core.word_vectors import WordVectors
 from ..choice import candidate_logits, cross_entropy
 from .compositions import COMPOSITION_CLASSES, Composition
 from .configuration_event_tensor import EventTensorConfig
 from .objectives import in_batch_loss, margin_loss, sampled_word_loss
-from .vocabulary import PADDING_ID, WordVectors
+from .vocabulary import PADDING_ID, word_table
 
 # A full tensor makes a d-by-d matrix for each event. This many of them still fit the processor's cache.
 EVENTS_AT_ONCE = 256
@@ -53,7 +54,7 @@ class EventTensorPreTrainedModel(PortableModel):
     @classmethod
     def from_word_vectors(cls, vectors: WordVectors, **options: Any) -> Self:
         """A new model on these word vectors. `options` go to `EventTensorConfig`."""
-        table = vectors.table()
+        table = word_table(vectors)
         model = cls(EventTensorConfig(vocab_size=len(table), word_size=table.shape[1], **options))
         with torch.no_grad():
             model.get_input_embeddings().weight.copy_(table)

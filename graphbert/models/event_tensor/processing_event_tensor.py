@@ -12,10 +12,11 @@ from datasets_scripts import DataError
 from datasets_scripts.events import PROTAGONIST, normalize_event
 from datasets_scripts.files import Row
 
+from ...core.word_vectors import WordVectors, split_words
 from ..graph_inputs import padded
 from ..processing import EncodedQuestion, EventProcessor
 from .slots import slots_of, with_fields
-from .vocabulary import EMPTY_ID, PADDING_ID, PROTAGONIST_ID, UNKNOWN_ID, WordVectors, split_words
+from .vocabulary import EMPTY_ID, PADDING_ID, PROTAGONIST_ID, UNKNOWN_ID, word_tokenizer
 
 MAX_SLOT_TOKENS = 512
 MAX_REMEMBERED_PHRASES = 200_000
@@ -37,7 +38,7 @@ class EventTensorProcessor(EventProcessor):
 
     @classmethod
     def from_word_vectors(cls, vectors: WordVectors) -> Self:
-        return cls(PreTrainedTokenizerFast(tokenizer_object=vectors.tokenizer()))
+        return cls(PreTrainedTokenizerFast(tokenizer_object=word_tokenizer(vectors)))
 
     def to_dict(self) -> dict[str, Any]:
         return {"processor_class": type(self).__name__}

@@ -15,10 +15,10 @@ from datasets_scripts.event_index import index_events
 from datasets_scripts.features import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
+from ...core.word_vectors import split_words
 from .configuration_event_tensor import OBJECTIVES
 from .processing_event_tensor import EventTensorProcessor, pad_chains
 from .slots import slots_of, with_fields
-from .vocabulary import split_words
 
 logger = logging.getLogger(__name__)
 

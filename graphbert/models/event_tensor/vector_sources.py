@@ -15,7 +15,7 @@ from transformers import AutoModel, AutoTokenizer
 from datasets_scripts import DataError
 from datasets_scripts.word_vectors import read_word_vectors
 
-from .vocabulary import CONTINUATION, WordVectors, as_token, first_rows
+from ...core.word_vectors import CONTINUATION, WordVectors, as_token, first_rows
 
 DEFAULT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 # After these words an encoder gives what a word is about, and less of how it is spelt.
@@ -77,8 +77,7 @@ def load_word_vectors(
     """The first `max_words` words, and the `needed` ones, of a GloVe or word2vec text file or of a spaCy model."""
     keep, path = _FirstAndNeeded(max_words, needed), Path(source)
     if path.is_file():
-        words, vectors = read_word_vectors(path, keep, encoding)
-        return WordVectors.from_words(words, torch.from_numpy(vectors))
+        return WordVectors.from_words(*read_word_vectors(path, keep, encoding))
     if not ((path / "config.cfg").is_file() or (str(source).isidentifier() and find_spec(str(source)))):
         raise DataError(f"{source}: no such file or spaCy model; check the path, or run `python -m spacy download`")
     if not find_spec("spacy"):

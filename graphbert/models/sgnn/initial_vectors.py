@@ -2,33 +2,35 @@
 
 from collections.abc import Container, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from torch.nn import functional
 
 from datasets_scripts import DataError
 from datasets_scripts.files import Source
 from datasets_scripts.layouts.nyt_graph import read_nyt_tokens
 from datasets_scripts.word_vectors import read_word_vectors
 
+from ...core.word_vectors import WordVectors
 from ...graph import EventGraph
-
-Vectors = dict[str, np.ndarray]
 
 WALKS_PER_NODE = 10
 FEWEST_WALKS = 20_000  # a small graph needs more from each node, or its vectors stay near their random start
 WALK_LENGTH = 40
 
 
-def skip_gram(sentences: Sequence[Sequence[str]], size: int, seed: int, window: int = 20, epochs: int = 10) -> Vectors:
-    from gensim.models import Word2Vec
+def skip_gram(
+    sentences: Sequence[Sequence[str]], size: int, seed: int, window: int = 20, epochs: int = 10
+) -> WordVectors:
+    """With word2vec's usual settings, and a vector for every token."""
+    from ...core.skip_gram import learn_vectors  # importing numba takes a while
 
-    # One worker, since several would make the result depend on their timing.
-    model = Word2Vec(sentences, vector_size=size, window=window, min_count=1, sg=1, epochs=epochs, seed=seed, workers=1)
-    # Centred: negative sampling gives all vectors a common direction, which would swamp their cosines.
-    return dict(zip(model.wv.index_to_key, model.wv.vectors - model.wv.vectors.mean(0), strict=True))
+    usual: dict[str, Any] = {"negatives": 5, "subsampling": 1e-3, "learning_rate": 0.025}
+    return learn_vectors(sentences, size=size, epochs=epochs, window=window, min_count=1, seed=seed, **usual)
 
 
-def deepwalk(graph: EventGraph, size: int, seed: int) -> Vectors:
+def deepwalk(graph: EventGraph, size: int, seed: int) -> WordVectors:
     return skip_gram(random_walks(graph, seed), size, seed, window=2, epochs=2)
 
 
@@ -53,16 +55,16 @@ def random_walks(graph: EventGraph, seed: int) -> list[list[str]]:
 
 def vectors_from_file(
     path: str, wanted: Container[str], ids_path: str | None = None, encoding: str = "utf-8"
-) -> Vectors:
+) -> WordVectors:
     """From word2vec text. With `ids_path`, Li et al.'s table of ids, the file's words are ids."""
     tokens = read_nyt_tokens(Source(Path(ids_path), encoding)) if ids_path else None
     words, vectors = read_word_vectors(path, keep=wanted if tokens is None else tokens, encoding=encoding)
-    return dict(zip(words if tokens is None else map(tokens.__getitem__, words), vectors, strict=True))
+    return WordVectors(words if tokens is None else map(tokens.__getitem__, words), vectors)
 
 
-def embedding_table(tokens: Sequence[str], vectors: Vectors, size: int) -> np.ndarray:
+def embedding_table(tokens: Sequence[str], vectors: WordVectors, size: int) -> np.ndarray:
     """A zero row, and then each token's vector at unit length, or zero where it has none."""
     table = np.zeros((len(tokens) + 1, size), np.float32)
-    for row, token in enumerate(tokens, 1):
-        table[row] = vectors.get(token, 0)
-    return table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-12)
+    rows = [row for row, token in enumerate(tokens, 1) if token in vectors]
+    table[rows] = functional.normalize(vectors.select(tokens).vectors).numpy()
+    return table

@@ -9,6 +9,7 @@ from transformers import PreTrainedModel, set_seed
 
 from datasets_scripts.event_index import index_events
 
+from ...core.word_vectors import WordVectors
 from ...graph import EventGraph
 from ...training.fitting import fit
 from ...training.next_event import (
@@ -82,14 +83,14 @@ def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[Pre
 
     vectors = given_vectors(options, vocabulary)
     if vectors is None:
-        vectors = {}
+        vectors = WordVectors()
         if method != "deepwalk":
             sentences = [[token for event in chain for token in slots[event] if token] for chain in chains]
-            vectors |= skip_gram(sentences, config.embedding_size, seed)
+            vectors = skip_gram(sentences, config.embedding_size, seed)
         if graph is not None and walks:
             by_predicate = graph if graph.key == "predicate" else EventGraph.from_chains(data.chains)
-            vectors |= deepwalk(by_predicate, config.embedding_size, seed)
-    config.embedding_size = len(next(iter(vectors.values())))
+            vectors = deepwalk(by_predicate, config.embedding_size, seed).extended(vectors)
+    config.embedding_size = vectors.size
     model = (SGNNForMultipleChoice if method == "sgnn" else BaselineForMultipleChoice)(config)
     table = embedding_table(vocabulary, vectors, config.embedding_size)
     model.base_model.encoder.embeddings.load_state_dict({"weight": torch.from_numpy(table)})

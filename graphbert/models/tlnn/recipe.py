@@ -15,13 +15,14 @@ from datasets_scripts.word_vectors import read_word_vectors
 from tlnn.configuration_tlnn import TLNNConfig
 from tlnn.data_collator import DataCollatorForTLNN, split_long_rows, vary_endings
 from tlnn.lexicon import Lexicon
-from tlnn.lexicon.vectors import Vectors, sense_keys
+from tlnn.lexicon.vectors import InitialVectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.modeling_tlnn import TLNNForTokenClassification
 from tlnn.tagging import group_types
 from tlnn.tokenization_tlnn import TLNNTokenizer
 from tlnn.units import are_single_sentences, natural_unit, window_length
 
+from ...core.word_vectors import WordVectors
 from ...training.fitting import fit
 from ...training.memory import MemoryReuse
 from ...training.recipes import Recipe, Trained, option
@@ -107,23 +108,22 @@ class _UsefulNames:
         return self.any_word or name in self.names or len(str(name)) == 1
 
 
-def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Vectors:
-    vectors = Vectors()
+def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> InitialVectors:
+    vectors = InitialVectors()
     for path in options.vectors or ():
-        vectors.add(*read_word_vectors(path, _UsefulNames(tokenizer), options.encoding), tokenizer, path)
+        vectors.add(WordVectors(*read_word_vectors(path, _UsefulNames(tokenizer), options.encoding)), tokenizer, path)
     if options.raw_text:
-        from tlnn.lexicon.sat import learn_vectors
+        from ...core.skip_gram import learn_vectors  # importing numba takes a while
 
         print(f"Learning vectors from {options.raw_text}", file=sys.stderr)
         sentences = [line.split() for _, line in Source(Path(options.raw_text), options.encoding).lines()]
-        learned = Vectors()
+        learned = InitialVectors()
         if tokenizer.lexicon is not None or tokenizer.unit != "character":
-            lexicon = tokenizer.lexicon if tokenizer.use_senses else None
-            learned.add(*learn_vectors(sentences, lexicon, seed=seed), tokenizer, options.raw_text)
+            lexicon = (tokenizer.use_senses and tokenizer.lexicon) or Lexicon()
+            learned.add(learn_vectors(sentences, lexicon.named_senses, seed=seed), tokenizer, options.raw_text)
         if tokenizer.unit == "character":
             characters = ["".join(sentence) for sentence in sentences]
-            names, matrix = learn_vectors(characters, size=100, window=3, negatives=10, seed=seed)
-            learned.units = dict(zip(names, matrix, strict=True))
+            learned.units = learn_vectors(characters, size=100, window=3, negatives=10, seed=seed)
         vectors.units, vectors.senses = vectors.units or learned.units, vectors.senses or learned.senses
     return vectors
 

@@ -8,8 +8,9 @@ from torch.nn import functional
 from transformers import AutoModel
 
 from graphbert import DataError, WordVectors
+from graphbert.core.word_vectors import split_words
 from graphbert.models.event_tensor import MeanEncoder, load_word_vectors, vectors_from_encoder
-from graphbert.models.event_tensor.vocabulary import split_words
+from graphbert.models.event_tensor.vocabulary import word_tokenizer
 from tests import tiny
 from tests.extras import require
 from tests.tiny_tensors import random_vectors, write_vectors
@@ -32,7 +33,7 @@ def test_every_word_kept_is_one_that_the_tokenizer_finds():
         "起火": 5,
         ".": 6,
     }
-    assert vectors.tokenizer().encode("APPLE café 起火.").tokens == vectors.words
+    assert word_tokenizer(vectors).encode("APPLE café 起火.").tokens == vectors.words
 
 
 def test_the_quick_split_agrees_with_the_tokenizers():

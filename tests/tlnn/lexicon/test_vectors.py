@@ -1,16 +1,17 @@
 import numpy as np
 import torch
 
+from graphbert import WordVectors
 from tlnn import TLNNConfig, TLNNForTokenClassification
-from tlnn.lexicon.vectors import Vectors
+from tlnn.lexicon.vectors import InitialVectors
 
 
 def test_each_kind_of_vector_reaches_its_table(build, tmp_path, caplog):
-    tokenizer, vectors = build()[1].tokenizer, Vectors()
+    tokenizer, vectors = build()[1].tokenizer, InitialVectors()
     sememes = tokenizer.lexicon.sememes()
-    vectors.add(sememes, np.eye(len(sememes)), tokenizer)
-    vectors.add(["火", "龘", "起", "他"], np.eye(4), tokenizer)
-    vectors.add(["收购#2", "收购", "失火"], np.eye(3), tokenizer)
+    vectors.add(WordVectors(sememes, np.eye(len(sememes))), tokenizer)
+    vectors.add(WordVectors(["火", "龘", "起", "他"], np.eye(4)), tokenizer)
+    vectors.add(WordVectors(["收购#2", "收购", "失火"], np.eye(3)), tokenizer)
     vectors.extend(tokenizer)
     model = TLNNForTokenClassification(TLNNConfig.for_tokenizer(tokenizer, **vectors.sizes()))
     vectors.initialize(model, tokenizer)
@@ -31,5 +32,5 @@ def test_each_kind_of_vector_reaches_its_table(build, tmp_path, caplog):
 
 
 def test_a_file_that_matches_almost_nothing_is_reported(build, caplog):
-    Vectors().add(["the", "fire"], np.eye(2), build()[1].tokenizer, "glove.txt")
+    InitialVectors().add(WordVectors(["the", "fire"], np.eye(2)), build()[1].tokenizer, "glove.txt")
     assert "glove.txt matches almost nothing" in caplog.text

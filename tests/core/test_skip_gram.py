@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from graphbert.core.skip_gram import Tables, learn_vectors, update
 from tlnn import Lexicon
-from tlnn.lexicon.sat import Tables, learn_vectors, update
 
 
 def test_an_update_follows_the_gradient_of_the_papers_objective():
@@ -28,8 +28,8 @@ def test_senses_move_to_their_own_topics():
     topics = [["河", "水", "岸", "bank"], ["钱", "贷", "存", "bank"]]
     sentences = [rng.choices(rng.choice(topics), k=8) for _ in range(1500)]
     lexicon = Lexicon({"bank": [["水域"], ["金融"]]})
-    names, matrix = learn_vectors(sentences, lexicon, size=16, window=3, negatives=3, subsampling=1, epochs=3)
-    vector = dict(zip(names, matrix / np.linalg.norm(matrix, axis=1, keepdims=True), strict=True))
+    learned = learn_vectors(sentences, lexicon.named_senses, size=16, window=3, negatives=3, subsampling=1, epochs=3)
+    vector = {name: own / own.norm() for name, own in learned.items()}
     assert vector["河"] @ vector["水"] > vector["河"] @ vector["钱"] + 0.3
     leanings = sorted(vector[sense] @ (vector["河"] - vector["钱"]) for sense in ("bank#1", "bank#2"))
     assert leanings[0] < -0.2 and leanings[1] > 0.2

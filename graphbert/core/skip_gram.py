@@ -1,22 +1,21 @@
 """Learning vectors from raw text: skip-gram, and SAT (Niu et al., ACL 2017), which adds attention over senses.
 
 SAT's target vector is a mix of the word's sense vectors, weighted by how well each sense's sememes fit the two words on
-either side. A word with one sense has nothing to mix, so without a lexicon this is plain skip-gram.
+either side. A word with one sense has nothing to mix, so without senses this is plain skip-gram.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from ..ops.schedule import bounds
-from .senses import Lexicon
+from .compiling import compiler
+from .word_vectors import WordVectors
 
 NOISE_TABLE_SIZE = 1 << 20
-_compiled: Any = numba.njit(cache=True, fastmath=True, error_model="numpy")
+_compiled = compiler(fastmath=True, error_model="numpy")
 
 
 class Tables(NamedTuple):
@@ -105,7 +104,7 @@ def _epoch(tables: Tables, words: Any, lines: Any, reach: Any, noise: Any, negat
 
 def learn_vectors(
     sentences: Sequence[Sequence[str]],
-    lexicon: Lexicon | None = None,
+    senses_of: Callable[[str], Mapping[str, Sequence[str]]] = lambda word: {},
     *,
     size: int = 200,
     epochs: int = 5,
@@ -115,31 +114,32 @@ def learn_vectors(
     min_count: int = 3,
     learning_rate: float = 0.05,
     seed: int = 0,
-) -> tuple[list[str], np.ndarray]:
-    """Names and their vectors, `[names, size]`: each word's, then with a lexicon each sense of a polysemous word.
-
-    A polysemous word's own vector is the mean of its senses'.
+) -> WordVectors:
+    """Centred vectors of the words, and then of each sense of a polysemous word, whose own vector is their mean.
 
     Args:
         sentences: lists of words; or strings, for character vectors.
+        senses_of: the name and the sememes of each of a word's senses.
+        subsampling: the share of the text above which a word's occurrences are thinned out.
     """
     counts = {word: n for word, n in Counter(chain(*sentences)).most_common() if n >= min_count}
     if not counts:
         raise ValueError(f"no word occurs {min_count} times in the raw text; give more, with spaces between words")
-    ids, rng, lexicon = {word: id for id, word in enumerate(counts)}, np.random.default_rng(seed), lexicon or Lexicon()
-    senses: list[list[list[str]]] = [lexicon[word] if lexicon.sense_count(word) > 1 else [[]] for word in counts]
+    ids, rng = {word: id for id, word in enumerate(counts)}, np.random.default_rng(seed)
+    named = [own if len(own) > 1 else {} for own in map(senses_of, counts)]
+    senses = [list(own.values()) or [[]] for own in named]
     sememes = {sememe: id for id, sememe in enumerate(dict.fromkeys(chain(*chain(*senses))))}
 
     def small(rows: int) -> np.ndarray:
         return (rng.random((rows, size), dtype=np.float32) - 0.5) / size
 
-    word_senses = bounds(np.array(list(map(len, senses))))
+    word_senses = np.cumsum([0, *map(len, senses)])
     tables = Tables(
         small(word_senses[-1]),
         np.zeros((len(counts), size), dtype=np.float32),
         rng.standard_normal((len(sememes), size), dtype=np.float32) / size**0.5,  # or attention would never leave even
         word_senses,
-        bounds(np.array(list(map(len, chain(*senses))))),
+        np.cumsum([0, *map(len, chain(*senses))]),
         np.array([sememes[sememe] for sememe in chain(*chain(*senses))], dtype=np.int64),
     )
     words = np.fromiter((ids.get(word, -1) for sentence in sentences for word in sentence), np.int64)
@@ -152,10 +152,7 @@ def learn_vectors(
             rates = learning_rate * np.maximum(1 - (epoch + kept / len(words)) / epochs, 1e-4)
             _epoch(tables, words[kept], lines[kept], rng.integers(1, window + 1, len(kept)), noise, negatives, rates)
 
-    tables.senses[:] -= tables.senses.mean(0)  # on little text, all vectors share one large direction
+    tables.senses[:] -= tables.senses.mean(0)  # negative sampling gives all a common direction, which swamps cosines
     sizes = np.diff(word_senses)
     means = np.add.reduceat(tables.senses, word_senses[:-1]) / sizes[:, None].astype(np.float32)
-    names = [
-        name for word, own in zip(counts, senses, strict=True) if len(own) > 1 for name in lexicon.sense_names(word)
-    ]
-    return [*counts, *names], np.concatenate([means, tables.senses[np.repeat(sizes > 1, sizes)]])
+    return WordVectors(chain(counts, *named), np.concatenate([means, tables.senses[np.repeat(sizes > 1, sizes)]]))
