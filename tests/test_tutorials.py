@@ -62,7 +62,7 @@ def test_english(real, cli):
     assert len(PREDICTION.findall(suggested)) == 3
     assert "× after " in suggested
     assert PREDICTION.findall(ranked) == ["X water tree", "X pay bill"]
-    assert "vis-network" in Path("graph.html").read_text(encoding="utf-8")
+    assert "X order" in Path("graph.html").read_text(encoding="utf-8")
 
 
 def write_sample_as_cec():
