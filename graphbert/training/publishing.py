@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from huggingface_hub import HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
-from ..core.hub import push_folder
+from ..core.hub import naming_hub_failures, push_folder
 from .recipes import Trained
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def take_over_push(args: "TrainingArguments") -> Callable[[], None]:
         return lambda: None
     name = args.hub_model_id or Path(args.output_dir).absolute().name
     try:  # now, so that a missing token does not show only after the training
-        repo_id = HfApi(token=token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id
+        with naming_hub_failures():
+            repo_id = HfApi(token=token).create_repo(name, private=args.hub_private_repo, exist_ok=True).repo_id
     except HfHubHTTPError as error:
         advice = "check --hub-model-id, and log in with hf auth login"
         raise ValueError(f"{name}: the Hub refused it ({error.response.status_code}); {advice}") from error

@@ -77,4 +77,9 @@ def test_saving_spares_the_users_own_files(family, checkpoint):
         readme.write_text(own, encoding="utf-8")
         family.pipeline().save_pretrained(checkpoint)
         assert readme.read_text(encoding="utf-8") == own
-    assert ignore_file.read_text().split() == ["notes/", "training_args.bin", "/trainer_state.json"]
+    assert ignore_file.read_text().split() == [
+        "notes/",
+        "training_args.bin",
+        "/trainer_state.json",
+        "training_rows.npy",
+    ]

@@ -8,7 +8,7 @@ from transformers import AutoModel, Trainer, TrainingArguments
 
 from tests import tiny, tiny_triggers
 from tests.contract.families import FAMILIES, TRAINABLE, assert_same
-from tests.hub_server import TOKEN, USER
+from tests.hub_server import TOKEN, USER, Handler, Refusal
 from tlnn import TLNNTokenizer
 
 REPO = f"{USER}/model"
@@ -18,7 +18,7 @@ def assert_nothing_private(repository, tmp_path_factory):
     """In any commit, since the history is public too."""
     for files in repository.commits.values():
         for path, content in files.items():
-            assert not path.endswith((".bin", ".pt", ".pth", "trainer_state.json")), path
+            assert not path.endswith((".bin", ".pt", ".pth", ".npy", "trainer_state.json")), path
             assert TOKEN.encode() not in content and bytes(tmp_path_factory.getbasetemp()) not in content, path
 
 
@@ -141,3 +141,28 @@ def test_a_backbone_is_named_only_if_it_came_from_the_hub(hub, cli, inputs_folde
         cli("train", "graphbert", *data, "--backbone", backbone, "--output-dir", tmp_path / output)
     assert ModelCard.load(tmp_path / "hub" / "README.md").data.base_model == f"{USER}/encoder"
     assert not [path for path in (tmp_path / "local").iterdir() if inputs_folder.name.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_failed_look_up_of_the_card_pushes_nothing(hub, monkeypatch, status):
+    def refuse(handler, path):
+        raise Refusal(status, "Busy")
+
+    model = FAMILIES["pmi"].build().model
+    for _ in range(2):  # The second look-up finds a generated card, which a client might remember.
+        model.push_to_hub(REPO)
+    HfApi().upload_file(path_or_fileobj=b"Our own words.", path_in_repo="README.md", repo_id=REPO)
+    monkeypatch.setattr(Handler, "resolve", refuse)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with pytest.raises(ConnectionError, match="nothing was pushed"):
+        model.push_to_hub(REPO)
+    assert hub.repository(REPO).files()["README.md"] == b"Our own words."
+
+
+def test_a_push_without_a_network_gets_one_line(hub, cli, inputs_folder, tmp_path):
+    hub.shutdown()
+    hub.server_close()
+    command = ["train", "pmi", "--train", inputs_folder / "chains.jsonl", "--output-dir", tmp_path / "a"]
+    assert "cannot reach the Hub" in cli(*command, "--push-to-hub", fails=True)
+    with pytest.raises(ConnectionError, match="cannot reach the Hub"):
+        FAMILIES["pmi"].build().model.push_to_hub(REPO)

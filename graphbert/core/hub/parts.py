@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,9 +17,11 @@ from ..versions import FORMAT_VERSION, check_format
 from .cards import CARD_FILE, CardText, model_card, write_card
 from .damage import naming_damage
 from .side_files import write_side_files
+from .subclasses import custom_classes, require_saved_classes
 from .upload import push_folder
 
 Names = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
+_PUSH_OPTIONS = ("repo_id", "commit_message", "create_pr", "private", "token")
 _SPEEDS = ("runtime", "_per_second", "_time")
 
 
@@ -31,9 +34,14 @@ class Pushable:
             self.save_pretrained(folder, max_shard_size=max_shard_size)  # type: ignore[attr-defined]
             return push_folder(folder, repo_id, **options)
 
-    def _upload_modified_files(self, working_dir: Any, repo_id: str, files_timestamps: Any, **options: Any) -> Any:
-        """What the stock `save_pretrained(push_to_hub=True)` ends in."""
-        return self.push_to_hub(repo_id, **options)
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """Save to a folder, and with `push_to_hub=True` to the Hub as well."""
+        pushing = kwargs.pop("push_to_hub", False)
+        options = {name: kwargs.pop(name) for name in _PUSH_OPTIONS if name in kwargs}
+        saved = super().save_pretrained(save_directory, *args, **kwargs)  # type: ignore[misc]
+        if pushing and kwargs.get("is_main_process", True):
+            self.push_to_hub(**{"repo_id": Path(save_directory).name} | options)
+        return saved
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
@@ -45,12 +53,14 @@ class PortableConfig(PreTrainedConfig):
 
     Args:
         provenance: What the model card says of the training. `PortableModel.record_training` writes it.
+        custom_classes: Where the saved model had a user's subclass of one of our modules, and its name.
     """
 
     pipeline_task: ClassVar[str]
 
     format_version: int = FORMAT_VERSION
     provenance: dict[str, Any] | None = None
+    custom_classes: dict[str, str] | None = None
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
@@ -59,7 +69,13 @@ class PortableConfig(PreTrainedConfig):
         return super().from_dict(config_dict, **kwargs)
 
     def card_text(self) -> CardText:
+        """What the model card says of this kind of model."""
         raise NotImplementedError
+
+    def require_choice(self, name: str, choices: tuple[str, ...]) -> None:
+        """Refuse a setting that is none of its choices."""
+        if getattr(self, name) not in choices:
+            raise ValueError(f"{name} is {getattr(self, name)!r}; use one of {', '.join(choices)}")
 
     def to_dict(self) -> dict[str, Any]:
         return _without_paths(super().to_dict())
@@ -74,7 +90,7 @@ class PortableConfig(PreTrainedConfig):
 
 
 class PortableModel(Pushable, PreTrainedModel):
-    """Saves a model card with its weights."""
+    """The base of every model: it saves a card with its weights, pushes in one commit, and names a damaged file."""
 
     def record_training(
         self,
@@ -102,26 +118,25 @@ class PortableModel(Pushable, PreTrainedModel):
         configs = [self.config, *(getattr(self.config, name) for name in self.config.sub_configs)]
         return next((config.name_or_path for config in configs if config and _is_hub_id(config.name_or_path)), None)
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        pushing = kwargs.pop("push_to_hub", False)
-        super().save_pretrained(save_directory, **kwargs)
-        if not kwargs.get("is_main_process", True):
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        self.config.custom_classes = custom_classes(self) or None
+        super().save_pretrained(save_directory, *args, **kwargs)
+        config_file = Path(save_directory, "config.json")
+        if not kwargs.get("is_main_process", True) or not config_file.exists():  # An adapter alone has none.
             return
-        if Path(save_directory, "config.json").exists():  # An adapter alone has none.
-            recorded = (self.config.provenance or {}).get("weights")
-            changed = recorded is not None and recorded != _fingerprint(kwargs.get("state_dict") or self.state_dict())
-            path = Path(save_directory, CARD_FILE)
-            write_card(model_card(self.config, changed, self.model_tags or ()), path, path if path.exists() else None)
-        if pushing:
-            options = {
-                name: kwargs[name] for name in ("commit_message", "create_pr", "private", "token") if name in kwargs
-            }
-            self.push_to_hub(kwargs.get("repo_id", Path(save_directory).name), **options)
+        for weights in Path(save_directory).glob("model*.safetensors"):
+            shutil.copymode(config_file, weights)  # safetensors ignores the umask, and lets only the owner read
+        recorded = (self.config.provenance or {}).get("weights")
+        changed = recorded is not None and recorded != _fingerprint(kwargs.get("state_dict") or self.state_dict())
+        path = Path(save_directory, CARD_FILE)
+        write_card(model_card(self.config, changed, self.model_tags or ()), path, path if path.exists() else None)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         with naming_damage(pretrained_model_name_or_path, **kwargs):
-            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+            loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        require_saved_classes(loaded[0] if isinstance(loaded, tuple) else loaded, pretrained_model_name_or_path)
+        return loaded
 
 
 def _without_paths(value: Any) -> Any:

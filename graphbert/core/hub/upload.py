@@ -1,12 +1,15 @@
 """Pushing a saved checkpoint or graph to the Hub."""
 
 import os
+import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import CommitInfo, HfApi
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
+from huggingface_hub.utils import httpx
 
 from .cards import CARD_FILE, for_repository, read_generated, write_card
 from .side_files import PRIVATE_FILES
@@ -19,6 +22,16 @@ OUTDATED_BY = {
 }
 
 
+@contextmanager
+def naming_hub_failures() -> Iterator[None]:
+    """The client's own errors for a missing network are no `OSError`, and do not say what was being tried."""
+    try:
+        yield
+    except httpx.TransportError as error:
+        raise ConnectionError(f"cannot reach the Hub ({error}); check the network, and push again") from error
+
+
+@naming_hub_failures()
 def push_folder(
     folder: str | os.PathLike[str],
     repo_id: str,
@@ -45,14 +58,13 @@ def push_folder(
 
     card_path = Path(folder, CARD_FILE)
     if card_path.exists() and (card := read_generated(card_path)):
-        try:
-            old = Path(api.hf_hub_download(repo_id, CARD_FILE, repo_type=repo_type, revision=revision))
-        except EntryNotFoundError:
-            old = None
         card = for_repository(card, repo_id, [tags] if isinstance(tags, str) else tags or ())
-        if not write_card(card, card_path, old):
-            warnings.warn(f"{repo_id} keeps the model card that it has; delete it there for a new one", stacklevel=2)
-            ignored.append(CARD_FILE)
+        # In an empty cache, since the client answers a failed look-up with the card that it saw last.
+        with tempfile.TemporaryDirectory() as cache:
+            if not write_card(card, card_path, _current_card(api, repo_id, repo_type, revision, cache)):
+                message = f"{repo_id} keeps the model card that it has; delete it there for a new one"
+                warnings.warn(message, stacklevel=2)
+                ignored.append(CARD_FILE)
 
     replaced = [name for file, names in OUTDATED_BY.items() if Path(folder, file).exists() for name in names]
     with warnings.catch_warnings():
@@ -68,3 +80,15 @@ def push_folder(
             ignore_patterns=ignored,
             delete_patterns=[*outdated, *replaced] or None,
         )
+
+
+def _current_card(api: HfApi, repo_id: str, repo_type: str | None, revision: str | None, cache: str) -> Path | None:
+    """None only where the Hub itself says that there is no card."""
+    try:
+        return Path(api.hf_hub_download(repo_id, CARD_FILE, repo_type=repo_type, revision=revision, cache_dir=cache))
+    except RemoteEntryNotFoundError:
+        return None
+    except LocalEntryNotFoundError as error:
+        raise ConnectionError(
+            f"{repo_id}: the Hub did not say whether it has an edited card, so nothing was pushed; try again later"
+        ) from error

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from ..sgnn.configuration_sgnn import SlotConfig
+from ..sgnn.configuration_sgnn import SLOT_LIMIT, SlotConfig
 
 COUNTED = ("pmi", "bigram")
-METHODS = (*COUNTED, "word2vec", "deepwalk", "eventcomp", "pairlstm")
+METHODS = {name.lower(): name for name in ("PMI", "Bigram", "Word2vec", "DeepWalk", "EventComp", "PairLSTM")}
 
 
 class BaselineConfig(SlotConfig):
-    """
+    """The settings of a baseline from the SGNN paper.
+
     Args:
+        method: "pmi", "bigram", "word2vec", "deepwalk", "eventcomp" or "pairlstm".
         hidden_size: Of EventComp's event vectors and PairLSTM's states.
         num_pairs: How many pairs of predicates were counted, for PMI and Bigram.
         skip: Bigram also counts pairs with up to this many events between them.
@@ -28,5 +30,12 @@ class BaselineConfig(SlotConfig):
     sum_logs: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
-        self.require_choice("method", METHODS)
+        self.require_choice("method", tuple(METHODS))
         super().__post_init__(**kwargs)
+
+    @property
+    def display_name(self) -> str:
+        return METHODS[self.method]
+
+    def description(self) -> tuple[str, list[str]]:
+        return "It is one of the baselines in Li et al. (2018).", [SLOT_LIMIT]

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from ..configuration import VersionedConfig
+from ...core.hub import CardText, PortableConfig
 
 FULL_TENSORS = ("role_factored", "predicate_tensor")
 COMPOSITIONS = ("low_rank", *FULL_TENSORS, "additive", "multiplicative", "average")
@@ -13,8 +13,9 @@ POOLINGS = ("sum", "mean")
 MAX_FULL_TENSOR_SIZE = 512
 
 
-class EventTensorConfig(VersionedConfig):
-    """
+class EventTensorConfig(PortableConfig):
+    """An event tensor's composition and training objective.
+
     Args:
         word_size: The size of a word's vector, and of an event's.
         composition: How the subject, predicate and object become one vector. "low_rank" is "role_factored" with slices
@@ -64,3 +65,13 @@ class EventTensorConfig(VersionedConfig):
         if self.composition in FULL_TENSORS and size > MAX_FULL_TENSOR_SIZE:
             raise ValueError(f"word_size is {size}; a full tensor takes up to {MAX_FULL_TENSOR_SIZE}, or use low_rank")
         super().__post_init__(**kwargs)
+
+    def card_text(self) -> CardText:
+        return CardText(
+            title="Event tensor embeddings",
+            summary=f"Composes an event's subject, predicate and object into a vector of {self.word_size} numbers "
+            f"(`{self.composition}`), after Weber et al. (2018). It also runs the `next-event` task.",
+            example='{"subject": "X", "predicate": "order", "object": "soup"}',
+            labels="None. Compare two events by the cosine of their vectors.",
+            limits=["All words that have no vector share one stand-in.", "The order of a phrase's words is lost."],
+        )

@@ -1,17 +1,17 @@
 """GraphBERT's configuration."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
-from ..configuration import VersionedConfig
+from ..configuration import NextEventConfig
 
 BACKBONE_TYPES = ("bert", "roberta", "xlm-roberta")
 ENCODINGS = ("shared", "joint", "separate")
 GRAPH_MODES = ("infer", "retrieve", "none")
 
 
-class GraphBertConfig(VersionedConfig):
+class GraphBertConfig(NextEventConfig):
     """
     Args:
         backbone_config: A BERT, RoBERTa or XLM-R config. MiniLM is a BERT.
@@ -32,7 +32,6 @@ class GraphBertConfig(VersionedConfig):
     """
 
     model_type = "graphbert"
-    pipeline_task: ClassVar[str] = "next-event"
     sub_configs = {"backbone_config": AutoConfig}
     keys_to_ignore_at_inference = ["graph_loss", "adjacency", "last_hidden_state"]
 
@@ -93,3 +92,14 @@ class GraphBertConfig(VersionedConfig):
     def max_tokens(self) -> int:
         """The most tokens in a context and one candidate together."""
         return self.backbone_config.max_position_embeddings - self.first_position
+
+    @property
+    def display_name(self) -> str:
+        return "GraphBERT"
+
+    def description(self) -> tuple[str, list[str]]:
+        return (
+            f"It is a pretrained encoder with `{self.encoding}` encoding and the graph mode `{self.graph_mode}`, "
+            "after Du et al. (2022). Events may be fields or plain sentences.",
+            [f"It reads {self.max_tokens} tokens. A longer context loses its oldest events."],
+        )
