@@ -14,9 +14,10 @@ import graphbert
 from datasets_scripts import write_rows
 from datasets_scripts.cloze import ClozeSettings, generate_questions
 from graphbert.metrics.cloze import question_scores
+from graphbert.metrics.intervals import intervals, means
 from graphbert.pipelines.loading import load_pipeline
 from graphbert.pipelines.next_event import candidate_scores
-from graphbert.training.fitting import has_fast_bf16
+from graphbert.training.settings import has_fast_bf16
 
 FOLDER = Path("runs/cloze")
 DATA = "--train roc-mcnc --chains roc-mcnc --validation roc-mcnc"
@@ -126,8 +127,9 @@ def parse_options(description: str | None) -> argparse.Namespace:
 
 
 def with_interval(values: np.ndarray) -> str:
-    """The mean in percent, and half of its 95% interval."""
-    return f"{100 * values.mean():.1f} ± {196 * values.std(ddof=1) / len(values) ** 0.5:.1f}"
+    """The mean in percent, and half of the 95% interval that `graphbert evaluate` would give it."""
+    low, high = intervals(means(mean=values))["mean"]
+    return f"{100 * values.mean():.1f} ± {50 * (high - low):.1f}"
 
 
 if __name__ == "__main__":

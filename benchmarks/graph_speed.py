@@ -24,7 +24,7 @@ from datasets_scripts.events import normalize_event
 from datasets_scripts.features import dataset_of
 from graphbert.graph.nodes import EVENT_TYPE
 from graphbert.models.sgnn.recipe import NETWORK_DEFAULTS
-from graphbert.training.fitting import has_fast_bf16
+from graphbert.training.settings import has_fast_bf16
 
 NODES, CHAINS, LENGTH = 105_000, 690_000, 13
 OPEN_IN_NEW_PROCESS = """

@@ -9,21 +9,22 @@ import argparse
 import sys
 import time
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 from torch.nn import functional
-from transformers import TrainingArguments
 
 from datasets_scripts import load
 from datasets_scripts.events import event_text
 from graphbert.metrics.cloze import ClozeMetric
 from graphbert.models.event_tensor import MeanEncoder, WordVectors
-from graphbert.pipelines.event_embedding import Embed, similarity_metrics
+from graphbert.pipelines.event_embedding import Embed, evaluate_similarity
 from graphbert.pipelines.loading import load_pipeline
-from graphbert.training.fitting import hardware_defaults, run
 from graphbert.training.recipes import event_tensor as recipe
+from graphbert.training.runs import run
+from graphbert.training.settings import resolve
 
 WORDS = {"objective": "words", "documents": "rocstories"}
 PAPER = {"event_loss": "margin", "tune_vectors": True, "pooling": "mean", "drop_light_verbs": True}
@@ -42,16 +43,12 @@ MODELS: dict[str, tuple[dict, dict]] = {
     "multiplicative": ({"composition": "multiplicative"}, {}),
     "average": ({"composition": "average"}, {}),
 }
+RECIPE = recipe.RECIPES["event-tensor"]
 ENCODERS = ["all-MiniLM-L6-v2", "all-mpnet-base-v2"]
 SIMILARITY_SETS = {
     "test": [f"event-similarity/{name}.txt" for name in ("hard", "hard_extend", "transitive")],
     "validation": [str(Path(__file__).parent / "tensor_dev" / name) for name in ("contrasts.txt", "rated_pairs.txt")],
 }
-
-
-def training_arguments(folder: Path, **changes: object) -> TrainingArguments:
-    no_validation = {"eval_strategy": "no", "save_strategy": "no", "load_best_model_at_end": False}
-    return TrainingArguments(str(folder), **(hardware_defaults() | recipe.DEFAULTS | no_validation | changes))
 
 
 @cache
@@ -60,7 +57,7 @@ def word_vectors(work: Path) -> WordVectors:
     if not (work / "words.txt").is_file():
         options = recipe.EventTensorOptions("roc-mcnc")
         words = recipe.read_chains(options, "train", options.train).words()
-        vectors = recipe.read_vectors(options, training_arguments(work), words)
+        vectors = recipe.read_vectors(options, resolve(RECIPE, {"train": options.train, "output_dir": work})[1], words)
         save_file({"vectors": vectors.vectors}, work / "vectors.safetensors")
         (work / "words.txt").write_text("\n".join(vectors.words), encoding="utf-8")
     words = (work / "words.txt").read_text(encoding="utf-8").split("\n")
@@ -75,8 +72,8 @@ def embedder(name: str, work: Path) -> Embed:
         options, changes = MODELS[name]
         vectors, start = word_vectors(work), time.process_time()
         with redirect_stdout(sys.stderr):
-            arguments = training_arguments(work / name, **changes)
-            run(partial(recipe.train, vectors=vectors), recipe.EventTensorOptions("roc-mcnc", **options), arguments)
+            given = {"train": "roc-mcnc", "output_dir": work / name, "save_strategy": "no"} | options | changes
+            run(replace(RECIPE, train=partial(recipe.train, vectors=vectors)), *resolve(RECIPE, given))
             print(f"{name}: {time.process_time() - start:.0f} s of processor time")
     return load_pipeline(str(work / name)).embed
 
@@ -84,7 +81,7 @@ def embedder(name: str, work: Path) -> Embed:
 def scores(embed: Embed, split: str) -> list[str]:
     cells = []
     for data in SIMILARITY_SETS[split]:
-        metrics = similarity_metrics(embed, load(data))
+        metrics = evaluate_similarity(embed, load(data)).metrics
         cells.append(f"{metrics['spearman']:.3f}" if "spearman" in metrics else f"{100 * metrics['accuracy']:.1f}")
     questions = load("cmcnc", split=split).to_list()
     vectors = embed([event for row in questions for event in row["context"] + row["candidates"]])

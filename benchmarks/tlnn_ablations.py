@@ -5,7 +5,6 @@ GRAPHBERT_DATA=... python benchmarks/tlnn_ablations.py [--variants ...] [more fl
 
 import argparse
 import io
-import statistics
 import tempfile
 from contextlib import redirect_stdout
 
@@ -13,6 +12,7 @@ from transformers import pipeline
 
 from datasets_scripts import hownet, load
 from graphbert.cli import main
+from graphbert.metrics.intervals import over_runs
 from graphbert.models.tlnn.recipe import VARIANTS
 from tlnn import Lexicon, TriggerMetric
 
@@ -27,7 +27,7 @@ texts, gold = [row["text"] for row in rows], [row["events"] for row in rows]
 lexicon = Lexicon(hownet.load_lexicon().to_list())
 
 
-def scores(variant: str, seed: str) -> list[float]:
+def scores(variant: str, seed: str) -> dict[str, float]:
     """F1 after the last epoch. Validation plays no part in training, so it chooses no checkpoint."""
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         command = ["train", "tlnn", "--train", options.corpus, "--variant", variant, "--seed", seed]
@@ -35,16 +35,15 @@ def scores(variant: str, seed: str) -> list[float]:
             raise SystemExit(1)
         found = pipeline("event-detection", model=folder)(texts)
     metrics = TriggerMetric().compute(predictions=found, references=gold, texts=texts, lexicon=lexicon)
-    parts = [metrics["by_segmentation"][name] for name in ("match", "mismatch")]
-    parts += [metrics["by_polysemy"][name] for name in ("polysemous", "other")]
-    return [
-        100 * f1 for f1 in (metrics["classification_f1"], metrics["identification_f1"], *(part["f1"] for part in parts))
-    ]
+    parts = metrics["by_segmentation"] | metrics["by_polysemy"]
+    found = {name: metrics[f"{name}_f1"] for name in ("classification", "identification")}
+    found |= {name: parts[name]["f1"] for name in ("match", "mismatch", "polysemous", "other")}
+    return {name: 100 * f1 for name, f1 in found.items()}
 
 
 print("| Variant | Classification | By seed | Identification | Match | Mismatch | Polysemous | Other |")
 for variant in options.variants:
-    columns = list(zip(*(scores(variant, seed) for seed in options.seeds), strict=True))
-    means = [f"{statistics.mean(column):.1f}" for column in columns]
-    by_seed = ", ".join(f"{f1:.1f}" for f1 in columns[0])
+    summary = over_runs([scores(variant, seed) for seed in options.seeds])
+    means = [f"{column['mean']:.1f}" for column in summary.values()]
+    by_seed = ", ".join(f"{f1:.1f}" for f1 in summary["classification"]["values"])
     print("|", " | ".join([f"`{variant}`", means[0], by_seed, *means[1:]]), "|", flush=True)

@@ -20,8 +20,8 @@ from transformers import Trainer, TrainingArguments, set_seed
 import graphbert
 from datasets_scripts.features import CHAIN_FEATURES
 from graphbert.ready import BACKBONE, SETTINGS_FILE
-from graphbert.training.fitting import hardware_defaults
 from graphbert.training.memory import MemoryReuse
+from graphbert.training.settings import has_fast_bf16
 
 BATCH_SIZE = 384
 SAVED_SETTINGS = ("format_version", "encoding", "inferer_residual")
@@ -71,7 +71,7 @@ def main() -> None:
     )
 
     with tempfile.TemporaryDirectory() as scratch:
-        settings = hardware_defaults() | {"save_strategy": "no", "load_best_model_at_end": False}
+        settings = {"bf16": has_fast_bf16(), "remove_unused_columns": False, "save_strategy": "no"}
         args = TrainingArguments(
             scratch,
             num_train_epochs=options.epochs,

@@ -9,12 +9,14 @@ if not started_as_command():
         from datasets_scripts import DataError, load
 
         from .core.adapters import lora_config
+        from .core.hub import PortableModel
         from .extraction import Extractor, extract_to_file
         from .graph import EventGraph
         from .metrics.cloze import ClozeMetric, compute_cloze_metrics
         from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
         from .models import families  # noqa: F401
         from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
+        from .models.configuration import NextEventConfig
         from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
         from .models.event_tensor import (
             DataCollatorForEventTensor,
@@ -27,14 +29,18 @@ if not started_as_command():
             WordVectors,
         )
         from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
-        from .models.processing import DataCollatorForNextEvent
+        from .models.processing import DataCollatorForNextEvent, EventProcessor
         from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
+        from .pipelines.evaluation import compare_models, evaluate_model
         from .pipelines.event_embedding import EventEmbeddingPipeline
         from .pipelines.next_event import NextEventPipeline
         from .ready import load_starter
         from .schemas.growing import Schema, grow_schema
         from .schemas.search import EventSearch
         from .training.questions import TrainingQuestions
+        from .training.recipes import Recipe
+        from .training.registration import register
+        from .training.runs import train
 
 __all__ = [
     "BaselineConfig",
@@ -50,6 +56,7 @@ __all__ = [
     "EnsembleProcessor",
     "EventEmbeddingPipeline",
     "EventGraph",
+    "EventProcessor",
     "EventSearch",
     "EventTensorConfig",
     "EventTensorDataset",
@@ -63,7 +70,10 @@ __all__ = [
     "GraphBertModel",
     "GraphBertProcessor",
     "HardSimilarityMetric",
+    "NextEventConfig",
     "NextEventPipeline",
+    "PortableModel",
+    "Recipe",
     "SGNNConfig",
     "SGNNForMultipleChoice",
     "SGNNModel",
@@ -72,10 +82,14 @@ __all__ = [
     "TrainingQuestions",
     "TransitiveSimilarityMetric",
     "WordVectors",
+    "compare_models",
     "compute_cloze_metrics",
+    "evaluate_model",
     "extract_to_file",
     "grow_schema",
     "load",
     "load_starter",
     "lora_config",
+    "register",
+    "train",
 ]

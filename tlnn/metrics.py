@@ -26,11 +26,6 @@ def _scores(right: int, predicted: int, gold: int) -> dict[str, float]:
     }
 
 
-def _named(name: str, predicted: set[Any], gold: set[Any], unreachable: int = 0) -> dict[str, float]:
-    scores = _scores(len(predicted & gold), len(predicted), len(gold) + unreachable)
-    return {f"{name}_{measure}": value for measure, value in scores.items()}
-
-
 def _by(key: Callable[[Found], Hashable], predicted: set[Found], gold: set[Found]) -> dict[Any, dict[str, float]]:
     right, guessed, wanted = (Counter(map(key, triggers)) for triggers in (predicted & gold, predicted, gold))
     return {
@@ -41,6 +36,22 @@ def _by(key: Callable[[Found], Hashable], predicted: set[Found], gold: set[Found
 
 def _bare(events: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
     return [{"start": event["start"], "end": event["end"], "type": event.get("type") or UNTYPED} for event in events]
+
+
+def counts_by_text(predictions: Iterable[Any], references: Iterable[Any]) -> np.ndarray:
+    """Each text's right, predicted and gold triggers, for identification and then classification: `[texts, 2, 3]`."""
+    counts = []
+    for pair in zip(predictions, references, strict=True):
+        typed = [{tuple(event.values()) for event in _bare(events)} for events in pair]
+        spans = [{trigger[:2] for trigger in triggers} for triggers in typed]
+        counts.append([(len(found & gold), len(found), len(gold)) for found, gold in (spans, typed)])
+    return np.array(counts, np.int64).reshape(-1, 2, 3)
+
+
+def scores_of_counts(counts: np.ndarray) -> dict[str, float]:
+    """Micro precision, recall and F1, from `counts_by_text`."""
+    totals = zip(("identification", "classification"), counts.sum(0).tolist(), strict=True)
+    return {f"{name}_{measure}": value for name, total in totals for measure, value in _scores(*total).items()}
 
 
 class TriggerMetric(evaluate.Metric):
@@ -74,8 +85,7 @@ class TriggerMetric(evaluate.Metric):
             for rows in (predictions, references)
         )
         result: dict[str, Any] = {
-            **_named("identification", {found[:3] for found in predicted}, {found[:3] for found in gold}),
-            **_named("classification", predicted, gold),
+            **scores_of_counts(counts_by_text(predictions, references)),
             "gold_triggers": len(gold),
             "predicted_triggers": len(predicted),
             "by_type": _by(lambda found: found[3], predicted, gold),
@@ -106,4 +116,6 @@ def compute_trigger_metrics(prediction: Any, inexpressible: int = 0) -> dict[str
         chains = np.moveaxis(np.atleast_3d(tags), 2, 0)
         return {tuple(span) for span in decode_spans(chains.ravel()).tolist()}
 
-    return _named("classification", triggers(prediction.predictions), triggers(prediction.label_ids), inexpressible)
+    found, gold = triggers(prediction.predictions), triggers(prediction.label_ids)
+    scores = _scores(len(found & gold), len(found), len(gold) + inexpressible)
+    return {f"classification_{measure}": value for measure, value in scores.items()}

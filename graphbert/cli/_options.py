@@ -56,7 +56,7 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_device_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU where there is one)")
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU, unless the model is faster on a CPU)")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

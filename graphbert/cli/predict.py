@@ -1,7 +1,9 @@
 """Print a model's prediction for each row, as JSON Lines in input order."""
 
 import argparse
+import shutil
 import sys
+import tempfile
 
 from datasets_scripts.output import json_line
 
@@ -21,5 +23,7 @@ def run(args: argparse.Namespace) -> None:
     processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
     # Printed only once every row has its answer: a failure must not leave output that looks whole.
-    lines = [json_line(row) for row in TASKS[pipe.task].predict(pipe, args.data, **data_options(args))]
-    sys.stdout.writelines(lines)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as answers:
+        answers.writelines(map(json_line, TASKS[pipe.task].predict(pipe, args.data, **data_options(args))))
+        answers.seek(0)
+        shutil.copyfileobj(answers, sys.stdout)

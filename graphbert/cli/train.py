@@ -1,36 +1,32 @@
 """Train a model: graphbert train TYPE --train DATA --output-dir DIR."""
 
+import argparse
 import json
+from dataclasses import fields
 from typing import Any
 
-from transformers import HfArgumentParser
+from transformers import HfArgumentParser, TrainingArguments
 
-from ..core import processes
-from ..training.fitting import hardware_defaults, run
 from ..training.output_dir import LAST
 from ..training.recipes import RECIPES
+from ..training.runs import train
+from ..training.settings import default_settings
 from ._options import Parser
 
 
-class DataclassParser(Parser, HfArgumentParser):
+class _SettingsParser(Parser, HfArgumentParser):
     def __init__(self, dataclasses: list[type], **options: Any) -> None:
         HfArgumentParser.__init__(self, dataclasses, **options)
 
 
 def main(argv: list[str]) -> None:
-    from transformers import TrainingArguments
-
-    recipes = RECIPES
     chooser = Parser(prog="graphbert train", description=f"{__doc__} `graphbert train TYPE --help` lists its options.")
-    chooser.add_argument("type", choices=sorted(recipes), metavar="TYPE", help=", ".join(sorted(recipes)))
+    chooser.add_argument("type", choices=sorted(RECIPES), metavar="TYPE", help=", ".join(sorted(RECIPES)))
     name = chooser.parse_args(argv[:1]).type
-    recipe = recipes[name]
 
-    parser = DataclassParser(
-        [recipe.options, TrainingArguments],
-        prog=f"graphbert train {name}",
-        allow_abbrev=False,
-        conflict_handler="resolve",
+    dataclasses = [RECIPES[name].options, TrainingArguments]
+    parser = _SettingsParser(
+        dataclasses, prog=f"graphbert train {name}", allow_abbrev=False, conflict_handler="resolve"
     )
     parser.add_argument(
         "--resume-from-checkpoint",
@@ -40,17 +36,12 @@ def main(argv: list[str]) -> None:
         metavar="CHECKPOINT",
         help="go on from this folder; given alone, from the last whole one in --output-dir, or else from the start",
     )
-    parser.set_defaults(**{**hardware_defaults(), **recipe.defaults})
-    given = parser.parse_args(argv[1:])
-    if given.output_dir is None:
+    parser.add_argument("--seeds", type=int, nargs="+", help="train with each, and report means and deviations")
+    parser.set_defaults(**default_settings(RECIPES[name]))  # for --help
+    # argparse fills in no default for a name that the namespace has, so what is not None afterwards was given.
+    unset = {one.name: None for settings in dataclasses for one in fields(settings)}
+    parsed = parser.parse_args(argv[1:], argparse.Namespace(**unset))
+    given = {setting: value for setting, value in vars(parsed).items() if value is not None}
+    if "output_dir" not in given:
         parser.error("the following arguments are required: --output-dir")
-    parser.set_defaults(**recipe.defaults_for(given))
-    if given.validation is None or given.eval_strategy == "no":
-        parser.set_defaults(eval_strategy="no", load_best_model_at_end=False)
-    elif given.save_strategy == "no":
-        parser.set_defaults(load_best_model_at_end=False)
-    else:  # The best model can be kept only if each one that is scored is also saved.
-        parser.set_defaults(save_strategy=given.eval_strategy, save_steps=given.eval_steps or given.save_steps)
-    options, args = parser.parse_args_into_dataclasses(argv[1:], look_for_args_file=False)
-    processes.join()
-    print(json.dumps(run(recipe.train, options, args), ensure_ascii=False))
+    print(json.dumps(train(name, **given), ensure_ascii=False))

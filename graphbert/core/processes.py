@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 # One machine may be far slower than another. A process that has died is noticed at once, whatever this is.
 LONGEST_WAIT = timedelta(days=1)
+ROWS_PER_SHARE = 8192
 
 
 def join() -> None:
@@ -44,13 +45,16 @@ def wait_for_all() -> None:
     _gathered(None)
 
 
-def map_shares(work: Callable[[Any], Iterable[Result]], rows: Sequence[Any]) -> list[Result]:
-    """`list(work(rows))` in every process, each of which works on one stretch of the rows, a list or a dataset."""
+def map_shares(work: Callable[[Any], Iterable[Result]], rows: Sequence[Any]) -> Iterator[Result]:
+    """What `work(rows)` yields, in every process. Each works on one stretch at a time of a list or a dataset."""
     if count() == 1:
-        return list(work(rows))
-    start, end = (len(rows) * (distributed.get_rank() + edge) // count() for edge in (0, 1))
-    share = rows.select(range(start, end)) if hasattr(rows, "select") else rows[start:end]
-    return list(chain.from_iterable(_gathered(list(work(share)) if start < end else [])))
+        yield from work(rows)
+        return
+    for first in range(0, len(rows), ROWS_PER_SHARE * count()):
+        size = min(ROWS_PER_SHARE * count(), len(rows) - first)
+        start, end = (first + size * (distributed.get_rank() + edge) // count() for edge in (0, 1))
+        share = rows.select(range(start, end)) if start < end and hasattr(rows, "select") else rows[start:end]
+        yield from chain.from_iterable(_gathered(list(work(share)) if start < end else []))
 
 
 def hand_out(work: Callable[[Job], Result], jobs: Iterator[Job]) -> Iterator[tuple[Job, Result]]:

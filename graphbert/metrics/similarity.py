@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 import datasets
 import evaluate
 import numpy as np
-from scipy.stats import spearmanr
 
 
 class _CosineMetric(evaluate.Metric):
@@ -39,8 +38,14 @@ class TransitiveSimilarityMetric(_CosineMetric):
     def _compute(self, predictions: list[float], references: list[float]) -> dict[str, float]:
         if len(set(references)) < 2:
             raise ValueError("all pairs have one rating; a correlation needs at least two different ratings")
-        varies = np.ptp(_finite(predictions)) > 0
-        return {"spearman": float(spearmanr(predictions, references).statistic) if varies else 0.0}
+        return {"spearman": spearman(_finite(predictions), np.asarray(references))}
+
+
+def spearman(cosines: np.ndarray, ratings: np.ndarray) -> float:
+    """The rank correlation, or 0 where either side is constant."""
+    from scipy.stats import spearmanr  # It takes a third of a second to import.
+
+    return float(spearmanr(cosines, ratings).statistic) if np.ptp(cosines) and np.ptp(ratings) else 0.0
 
 
 def _finite(cosines: list[float]) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The model families. Importing one registers it with the Auto classes."""
+"""The model families, a folder each. `families.py` registers them."""

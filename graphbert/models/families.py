@@ -1,14 +1,41 @@
 """Every model family. Importing this registers their classes, pipelines and recipes."""
 
-import tlnn  # noqa: F401
+import tlnn as _tlnn  # noqa: F401  It registers its own classes and pipeline.
 
 from ..pipelines import event_embedding, next_event  # noqa: F401
 from ..training.recipes import RECIPES
+from ..training.registration import register
+from .baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
+from .ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
 from .ensemble import recipe as ensemble
+from .event_tensor import (
+    EventTensorConfig,
+    EventTensorForMultipleChoice,
+    EventTensorForPreTraining,
+    EventTensorModel,
+    EventTensorProcessor,
+)
 from .event_tensor import recipe as event_tensor
+from .graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
 from .graphbert import recipe as graphbert
+from .sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
 from .sgnn import recipe as sgnn
-from .tlnn import recipe as tlnn_recipe
+from .tlnn import recipe as tlnn
 
-for family in (graphbert, sgnn, ensemble, event_tensor, tlnn_recipe):
-    RECIPES.update(family.RECIPES)
+register(
+    GraphBertConfig, GraphBertModel, GraphBertForMultipleChoice, processor=GraphBertProcessor, recipes=graphbert.RECIPES
+)
+register(SGNNConfig, SGNNModel, SGNNForMultipleChoice, processor=SGNNProcessor, recipes=sgnn.RECIPES)
+register(BaselineConfig, BaselineModel, BaselineForMultipleChoice, processor=SGNNProcessor)
+register(
+    EnsembleConfig, EnsembleModel, EnsembleForMultipleChoice, processor=EnsembleProcessor, recipes=ensemble.RECIPES
+)
+register(
+    EventTensorConfig,
+    EventTensorModel,
+    EventTensorForPreTraining,
+    EventTensorForMultipleChoice,
+    processor=EventTensorProcessor,
+    recipes=event_tensor.RECIPES,
+)
+RECIPES.update(tlnn.RECIPES)

@@ -11,21 +11,21 @@ from datasets_scripts import load
 from datasets_scripts.event_detection import labelled_rows
 from datasets_scripts.files import Row
 from tlnn.data_collator import DataCollatorForTLNN
-from tlnn.metrics import TriggerMetric
+from tlnn.metrics import TriggerMetric, counts_by_text, scores_of_counts
 
 from ..core.processes import map_shares
+from ..metrics.intervals import Evaluation, Sample
 
 
 def _detect(pipe: Pipeline, texts: list[str]) -> list[list[Row]]:
-    return map_shares(lambda share: tqdm(pipe.stream(share), total=len(share), leave=False), texts)
+    return list(map_shares(lambda share: tqdm(pipe.stream(share), total=len(share), leave=False), texts))
 
 
-def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, Any]:
-    rows = labelled_rows(load(data, "triggers", **load_options), data)
+def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
+    rows = labelled_rows(dataset := load(data, "triggers", **load_options), data)
     texts, gold = [row["text"] for row in rows], [row["events"] for row in rows]
-    metrics = TriggerMetric().compute(
-        predictions=_detect(pipe, texts), references=gold, texts=texts, lexicon=pipe.tokenizer.lexicon
-    )
+    found = _detect(pipe, texts)
+    metrics = TriggerMetric().compute(predictions=found, references=gold, texts=texts, lexicon=pipe.tokenizer.lexicon)
     collator = DataCollatorForTLNN(pipe.tokenizer, pipe.model.config)
     if lost := sum(len(collator.inexpressible(row)) for row in rows):
         print(
@@ -33,7 +33,8 @@ def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, Any]:
             "edge inside a unit, or an overlap). They count as missed.",
             file=sys.stderr,
         )
-    return {**metrics, "inexpressible_triggers": lost, "texts": len(rows)}
+    metrics |= {"inexpressible_triggers": lost, "texts": len(rows)}
+    return Evaluation(metrics, [Sample(counts_by_text(found, gold), scores_of_counts)], dataset)
 
 
 def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from datasets import Dataset
 from torch.nn import functional
@@ -19,7 +20,8 @@ from datasets_scripts.loading import find_files, resolve_files
 
 from ..core.pipeline import BatchedPipeline
 from ..core.processes import map_shares
-from ..metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
+from ..metrics.intervals import Evaluation, Sample, means
+from ..metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric, spearman
 from ..models.event_tensor import EventTensorForMultipleChoice
 from ..models.event_tensor.processing_event_tensor import EncodedEvent, pad_events
 from . import next_event
@@ -91,28 +93,34 @@ def pair_cosines(embed: Embed, pairs: Sequence[Sequence[Row]]) -> list[float]:
         vectors = embed([event for pair in share for event in pair])
         return (vectors[0::2] * vectors[1::2]).sum(-1).tolist()
 
-    return map_shares(cosines, pairs)
+    return list(map_shares(cosines, pairs))
 
 
-def similarity_metrics(embed: Embed, rows: Dataset) -> dict[str, float]:
+def evaluate_similarity(embed: Embed, rows: Dataset, prefix: str = "") -> Evaluation:
+    """Spearman's correlation on rated pairs, or accuracy on hard cases, with `prefix` before each metric's name."""
     if kind_of(rows) == TransitiveSimilarity.kind:
-        cosines = pair_cosines(embed, rows["pair"][:])
-        metrics = TransitiveSimilarityMetric().compute(predictions=cosines, references=rows["rating"][:])
-        return {**metrics, "pairs": len(rows)}
-    columns = {name: pair_cosines(embed, rows[name][:]) for name in ("similar", "dissimilar")}
-    return {**HardSimilarityMetric().compute(**columns), "cases": len(rows)}
+        cosines, ratings = pair_cosines(embed, rows["pair"][:]), rows["rating"][:]
+        metrics = TransitiveSimilarityMetric().compute(predictions=cosines, references=ratings) | {"pairs": len(rows)}
+        sample = Sample(np.column_stack([cosines, ratings]), lambda pairs: {f"{prefix}spearman": spearman(*pairs.T)})
+    else:
+        columns = {name: pair_cosines(embed, rows[name][:]) for name in ("similar", "dissimilar")}
+        metrics = HardSimilarityMetric().compute(**columns) | {"cases": len(rows)}
+        sample = means(**{f"{prefix}accuracy": np.greater(*columns.values())})
+    return Evaluation({prefix + name: value for name, value in metrics.items()}, [sample])
 
 
-def evaluate(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> dict[str, float]:
+def evaluate(pipe: EventEmbeddingPipeline, data: str, **load_options: Any) -> Evaluation:
     if find_files(data, SCORED_KINDS, **load_options)[0] == "questions":
         return next_event.evaluate(as_next_event(pipe), data, **load_options)
     files = resolve_files(data, load_options.get("split"))
-    # Similarity sets differ in difficulty, so a folder's files are scored one by one.
-    return {
-        f"{_stem(file, files)}_{name}" if len(files) > 1 else name: value
-        for file in files
-        for name, value in similarity_metrics(pipe.embed, load(file, SCORED_KINDS[1:], **load_options)).items()
-    }
+    metrics: dict[str, Any] = {}
+    samples: list[Sample] = []
+    for file in files:  # Similarity sets differ in difficulty, so a folder's files are scored one by one.
+        prefix = f"{_stem(file, files)}_" if len(files) > 1 else ""
+        scored = evaluate_similarity(pipe.embed, load(file, SCORED_KINDS[1:], **load_options), prefix)
+        metrics |= scored.metrics
+        samples += scored.samples
+    return Evaluation(metrics, samples)
 
 
 def _stem(file: Path, files: list[Path]) -> str:

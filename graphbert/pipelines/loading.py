@@ -44,5 +44,5 @@ def load_config(model: str) -> PreTrainedConfig:
         raise ValueError(f"{model}: no model there, and none from the Hub; check the name and the network") from error
 
 
-# Each has `evaluate(pipe, data, **load_options)`, which gives the metrics, and `predict`, which yields a row for each.
+# Each has `evaluate(pipe, data, **load_options)`, which gives an `Evaluation`, and `predict`, which yields rows.
 TASKS = {"next-event": next_event, "event-embedding": event_embedding, "event-detection": event_detection}

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from ..core.pipeline import BatchedPipeline
 from ..core.processes import map_shares
 from ..graph import EventGraph
 from ..graph.suggestions import Proposal, Suggester
-from ..metrics.cloze import ClozeMetric
+from ..metrics.cloze import question_scores
+from ..metrics.intervals import Evaluation, estimates, means
 from ..models.processing import EncodedQuestion
 
 MAX_EVENTS_PER_BATCH = 4096
@@ -153,21 +155,25 @@ PIPELINE_REGISTRY.register_pipeline("next-event", NextEventPipeline, pt_model=Au
 
 
 def candidate_scores(pipe: Pipeline, questions: Dataset, function_to_apply: str = "none") -> list[list[float]]:
-    def score(share: Dataset) -> Iterator[list[float]]:
-        for result in pipe.stream(share, sort=False, function_to_apply=function_to_apply, progress=True):
-            yield [candidate["score"] for candidate in result]
-
-    return map_shares(score, questions)
+    """Each question's scores, in the order of its candidates."""
+    return list(map_shares(partial(_scores, pipe, function_to_apply), questions))
 
 
-def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> dict[str, float]:
+def _scores(pipe: Pipeline, function_to_apply: str, questions: Dataset) -> Iterator[list[float]]:
+    for result in pipe.stream(questions, sort=False, function_to_apply=function_to_apply, progress=True):
+        yield [candidate["score"] for candidate in result]
+
+
+def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
     questions = load(data, "questions", **load_options)
     labels = labels_of(questions, data)
-    metrics = ClozeMetric().compute(predictions=candidate_scores(pipe, questions), references=labels)
-    return {**metrics, "questions": len(questions)}
+    accuracies, reciprocal_ranks = question_scores(candidate_scores(pipe, questions), labels)
+    sample = means(accuracy=accuracies, mrr=reciprocal_ranks)
+    return Evaluation({**estimates(sample), "questions": len(questions)}, [sample], questions)
 
 
 def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
     questions = load(data, "questions", **load_options)
-    for question_id, scores in zip(questions["id"][:], candidate_scores(pipe, questions, "softmax"), strict=True):
-        yield {"id": question_id, "scores": scores, "prediction": scores.index(max(scores))}
+    all_scores = map_shares(partial(_scores, pipe, "softmax"), questions)
+    for row, scores in zip(questions.select_columns("id"), all_scores, strict=True):
+        yield {"id": row["id"], "scores": scores, "prediction": scores.index(max(scores))}

@@ -1,10 +1,5 @@
 """What every recipe does around the stock `Trainer`."""
 
-import json
-import shutil
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,60 +9,11 @@ from safetensors.torch import load_model
 from transformers import PreTrainedModel, TrainerCallback
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from ..core import processes
-from .output_dir import STAGING_NAME, STATE_NAME, checkpoints, publish, starting_point
-from .publishing import record_training, take_over_push
+from .output_dir import STAGING_NAME, STATE_NAME
 from .recipes import Trained
 
 if TYPE_CHECKING:
-    from transformers import Trainer, TrainingArguments
-
-
-def has_fast_bf16() -> bool:
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return not torch.accelerator.is_available() and torch.cpu._is_avx512_bf16_supported()
-
-
-def hardware_defaults() -> dict[str, Any]:
-    """`TrainingArguments` that every recipe starts from."""
-    return {
-        "bf16": has_fast_bf16(),
-        "use_cpu": not torch.accelerator.is_available(),
-        "dataloader_pin_memory": torch.cuda.is_available(),
-        "remove_unused_columns": False,
-        "eval_strategy": "epoch",
-        "save_strategy": "epoch",
-        "save_total_limit": 1,
-        "load_best_model_at_end": True,
-    }
-
-
-def run(
-    train: Callable[[Any, "TrainingArguments"], Trained], options: Any, args: "TrainingArguments"
-) -> dict[str, Any]:
-    """Run a recipe's `train`, leave its model at the top of `output_dir`, and return its metrics."""
-    folder = Path(args.output_dir)
-    checkpoint = starting_point(folder, args.resume_from_checkpoint, args.world_size)
-    args.resume_from_checkpoint = checkpoint and str(checkpoint)
-    push = take_over_push(args)
-    processes.wait_for_all()  # None may write in the folder before all have looked at it.
-    with redirect_stdout(sys.stderr):
-        trained = train(options, args)
-    record_training(trained, options)
-    staging = folder / STAGING_NAME
-    if args.should_save:
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir(parents=True)
-    trained.save(staging)
-    if args.should_save:
-        (staging / "train_results.json").write_text(json.dumps(trained.metrics, indent=4), encoding="utf-8")
-        publish(staging)
-        if args.save_total_limit == 1:  # The one checkpoint kept by default is for resuming, and this run is over.
-            for checkpoint in checkpoints(folder):
-                shutil.rmtree(checkpoint)
-    push()
-    return trained.metrics
+    from transformers import Trainer
 
 
 def fit(trainer: "Trainer", train: bool = True) -> Trained:

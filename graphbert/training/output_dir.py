@@ -5,15 +5,48 @@ import re
 import shutil
 import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from transformers.utils import CONFIG_NAME, SAFE_WEIGHTS_NAME
 
-from datasets_scripts.output import require_free_folder
+from ..core.launch import is_main
 
 LAST = "last"
 STAGING_NAME = ".unfinished"  # marks a run that has begun; its model is saved in here first
 STATE_NAME = "trainer_state.json"
+_LOCK_NAME = ".training.lock"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of the folder, and say so if its disk fills. The lock ends with the process."""
+    if not is_main():
+        yield
+        return
+    if folder.is_file():
+        raise ValueError(f"{folder}: already exists, as a file; choose another --output-dir")
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK_NAME).acquire(blocking=False)
+    except Timeout:
+        raise ValueError(f"{folder}: another run is training into it; choose another --output-dir") from None
+    try:
+        with lock:
+            yield
+    except Exception as error:
+        # torch and safetensors each have an error of their own for it.
+        if "No space left" in str(error) or "os error 112" in str(error) or not shutil.disk_usage(folder).free:
+            raise OSError(f"{folder}: the disk is full; make room, and add --resume-from-checkpoint") from error
+        raise
+    finally:
+        with suppress(OSError):
+            (folder / _LOCK_NAME).unlink(missing_ok=True)
+            if is_new:
+                folder.rmdir()  # only if the run left nothing
 
 
 def starting_point(folder: Path, resume: str | None, processes: int) -> Path | None:
@@ -26,9 +59,10 @@ def starting_point(folder: Path, resume: str | None, processes: int) -> Path | N
         raise ValueError(f"{folder}: already exists and holds a model; choose another --output-dir or remove it")
     whole = [checkpoint for checkpoint in checkpoints(folder) if _is_whole(checkpoint)]
     interrupted = bool(whole) or (folder / STAGING_NAME).is_dir()
-    if not interrupted:
-        require_free_folder(folder)
-    elif not resume and any(path.name != STAGING_NAME for path in folder.iterdir()):
+    is_used = any(path.name not in (STAGING_NAME, _LOCK_NAME) for path in folder.glob("*"))
+    if is_used and not interrupted:
+        raise ValueError(f"{folder}: already exists and is not empty; choose another --output-dir or remove it")
+    if is_used and not resume:
         raise ValueError(f"{folder}: holds an unfinished run; add --resume-from-checkpoint to go on, or remove it")
     if not resume or (resume == LAST and not whole):
         return None

@@ -1,4 +1,4 @@
-"""What `graphbert train TYPE` runs. Each module here lists its types in `RECIPES`."""
+"""What `train(type, ...)` runs for each type of model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,18 +31,21 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """
+    """How one type of model is trained.
+
     Attributes:
-        options: A dataclass, as a rule a `TrainOptions`; each field becomes a flag.
-        train: Takes the options and the `TrainingArguments`. `fitting.run` calls it and saves the result.
-        defaults: This type's defaults for `TrainingArguments`, over those of `fitting.hardware_defaults`.
-        defaults_for: More defaults, over those, from the options that were given.
+        options: A dataclass, as a rule a `TrainOptions`. Each field is a keyword of `train`, and a flag of the command.
+        train: Takes the options and the `TrainingArguments`, and trains. The caller saves the result.
+        defaults: This type's defaults for `TrainingArguments`. `"bf16": True` means where the device has it.
+        defaults_for: More defaults, over those, from a namespace of all the settings so far.
+        kinds: The kinds of rows that it reads from its data, best first.
     """
 
     options: type
     train: Callable[[Any, Any], Trained]
     defaults: dict[str, Any]
-    defaults_for: Callable[[Any], dict[str, Any]] = lambda options: {}
+    defaults_for: Callable[[Any], dict[str, Any]] = lambda settings: {}
+    kinds: tuple[str, ...] = ("questions", "chains")
 
 
 RECIPES: dict[str, Recipe] = {}

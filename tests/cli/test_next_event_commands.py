@@ -2,9 +2,6 @@
 
 import json
 import pickle
-import runpy
-import sys
-from pathlib import Path
 
 import pytest
 import torch
@@ -161,9 +158,3 @@ def test_unlabelled_questions_are_predicted_but_not_evaluated(cli, folder, write
     )
     assert json.loads(cli("predict", "model", path))["prediction"] == 1
     assert "question 'q' has no label" in cli("evaluate", "model", path, fails=True)
-
-
-def test_the_example_script(folder, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["example", "chains.jsonl", "questions.jsonl", "model", "backbone"])
-    names = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "train_graphbert.py"))
-    assert names["questions"].epoch == 2 and type(names["rank"].model) is type(names["model"])

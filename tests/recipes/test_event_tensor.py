@@ -106,10 +106,16 @@ def test_evaluate_and_predict_on_each_kind_of_data(cli, tmp_path, write_jsonl):
     def predicted(data):
         return [json.loads(line) for line in cli("predict", model, data).splitlines()]
 
-    assert json.loads(cli("evaluate", model, sets / "hard.txt")) == {"accuracy": 0.75, "cases": 4}
-    expected = {"hard_accuracy": 0.75, "hard_cases": 4, "rated_spearman": 1, "rated_pairs": 2}
-    assert json.loads(cli("evaluate", model, sets)) == pytest.approx(expected)
-    assert json.loads(cli("evaluate", model, tmp_path / "cloze.txt")) == {"accuracy": 1, "mrr": 1, "questions": 1}
+    def metrics(data):
+        report = json.loads(cli("evaluate", model, data))
+        assert all(low <= report[name] <= high for name, (low, high) in report.pop("intervals").items())
+        return report
+
+    assert metrics(sets / "hard.txt") == {"accuracy": 0.75, "cases": 4}
+    assert metrics(sets) == pytest.approx(
+        {"hard_accuracy": 0.75, "hard_cases": 4, "rated_spearman": 1, "rated_pairs": 2}
+    )
+    assert metrics(tmp_path / "cloze.txt") == {"accuracy": 1, "mrr": 1, "questions": 1}
     assert [row["prediction"] for row in predicted(sets / "hard.txt")] == [0, 0, 0, 1]
     assert [row["score"] for row in predicted(sets / "rated.txt")] == predicted(sets / "hard.txt")[0]["scores"]
     [row] = predicted(

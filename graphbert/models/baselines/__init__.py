@@ -1,8 +1,6 @@
-from ..registration import register_next_event_model
-from ..sgnn import SGNNProcessor
+"""The baselines of the SGNN paper."""
+
 from .configuration_baselines import BaselineConfig
 from .modeling_baselines import BaselineForMultipleChoice, BaselineModel
 
 __all__ = ["BaselineConfig", "BaselineForMultipleChoice", "BaselineModel"]
-
-register_next_event_model(BaselineConfig, BaselineModel, BaselineForMultipleChoice, SGNNProcessor)

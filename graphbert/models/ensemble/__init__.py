@@ -1,8 +1,7 @@
-from ..registration import register_next_event_model
+"""A weighted sum of next-event models."""
+
 from .configuration_ensemble import EnsembleConfig
 from .modeling_ensemble import EnsembleForMultipleChoice, EnsembleModel, fit_weights
 from .processing_ensemble import EnsembleProcessor
 
 __all__ = ["EnsembleConfig", "EnsembleForMultipleChoice", "EnsembleModel", "EnsembleProcessor", "fit_weights"]
-
-register_next_event_model(EnsembleConfig, EnsembleModel, EnsembleForMultipleChoice, EnsembleProcessor)

@@ -49,4 +49,4 @@ def train(options: EnsembleOptions, args: "TrainingArguments") -> Trained:
     return Trained(model, save, {"weights": weights} | {f"eval_{name}": value for name, value in metrics.items()})
 
 
-RECIPES = {"ensemble": Recipe(EnsembleOptions, train, {})}
+RECIPES = {"ensemble": Recipe(EnsembleOptions, train, {}, kinds=("questions",))}

@@ -1,4 +1,4 @@
-from transformers import AutoConfig, AutoModel, AutoModelForMultipleChoice, AutoModelForPreTraining, AutoProcessor
+"""Event embeddings, composed from word vectors by a tensor."""
 
 from ...core.word_vectors import WordVectors
 from .configuration_event_tensor import EventTensorConfig
@@ -22,9 +22,3 @@ __all__ = [
     "load_word_vectors",
     "vectors_from_encoder",
 ]
-
-AutoConfig.register(EventTensorConfig.model_type, EventTensorConfig)
-AutoModel.register(EventTensorConfig, EventTensorModel)
-AutoModelForPreTraining.register(EventTensorConfig, EventTensorForPreTraining)
-AutoModelForMultipleChoice.register(EventTensorConfig, EventTensorForMultipleChoice)
-AutoProcessor.register(EventTensorConfig, EventTensorProcessor)

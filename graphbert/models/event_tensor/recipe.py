@@ -155,4 +155,4 @@ DEFAULTS = {
     "warmup_steps": 0.05,
     "logging_steps": 100,
 }
-RECIPES = {"event-tensor": Recipe(EventTensorOptions, train, DEFAULTS)}
+RECIPES = {"event-tensor": Recipe(EventTensorOptions, train, DEFAULTS, kinds=("chains", "questions"))}

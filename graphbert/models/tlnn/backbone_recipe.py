@@ -9,7 +9,6 @@ from torch import nn
 from tlnn.configuration_tlnn import TLNNConfig
 from tlnn.modeling_tlnn import TLNNForTokenClassification
 
-from ...training.fitting import has_fast_bf16
 from ...training.recipes import TrainOptions, option
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def backbone_defaults(options: Any) -> dict[str, Any]:
     if not options.backbone:
         return {}
     return {
-        "bf16": has_fast_bf16(),
+        "bf16": True,
         "train_sampling_strategy": "group_by_length",
         "per_device_eval_batch_size": 16,
         "warmup_steps": 0.1,

@@ -202,4 +202,4 @@ DEFAULTS = {
     "logging_strategy": "epoch",
     "bf16": False,
 }
-RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS, backbone_defaults)}
+RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS, backbone_defaults, kinds=("triggers",))}
