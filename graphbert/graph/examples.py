@@ -11,8 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datasets_scripts.edges import node_keys
-from datasets_scripts.events import PROTAGONIST, WORD_FIELDS
+from datasets_scripts.events import WORD_FIELDS
 from datasets_scripts.values import Row
+
+from .nodes import has_protagonist
 
 _TEXT = pa.large_string()
 # `text` is the event in words, whether or not it has fields.
@@ -97,7 +99,7 @@ class Examples:
 
     def lacks_protagonist(self, node: int) -> bool:
         """Whether the node's commonest event leaves out its chain's protagonist, as many in a news report do."""
-        return any(PROTAGONIST not in map(event.get, WORD_FIELDS) for event in self.events_of(node, 1))
+        return not all(map(has_protagonist, self.events_of(node, 1)))
 
     def plain_nodes(self) -> set[int]:
         """The nodes that a plain sentence was counted under."""

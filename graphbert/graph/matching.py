@@ -11,7 +11,7 @@ from datasets_scripts.events import PROTAGONIST, event_text, is_factual, normali
 from datasets_scripts.values import DataError, Row, brief
 
 from .examples import Examples
-from .nodes import UNKNOWN, event_of_key
+from .nodes import UNKNOWN, event_of_key, has_protagonist
 from .words import base_forms, is_past, words_of
 
 NODES_LISTED = 8
@@ -60,6 +60,7 @@ class Matcher:
             self.has_fields |= bool(event["predicate"])
             self.by_text.setdefault(event_text(event).lower(), node)
             self.by_predicate.setdefault(event["predicate"] or event["text"], []).append(node)
+        self.ranks = {name: rank for rank, name in enumerate(self.by_predicate)}
         self.predicates = {name: name for name in self.by_predicate}
         self.predicates |= {word: kept for word, kept in synonyms.items() if kept in self.by_predicate}
         self.spellings = {tuple(words_of(word)): name for word, name in self.predicates.items()}
@@ -124,8 +125,8 @@ class Matcher:
         return any(is_past(rest[place]) or rest[place].endswith("ing") for place in places)
 
     def _of_last(self, events: list[Row]) -> list[int]:
-        """The nodes of a sentence's last event that the graph knows. Those that happened go before the others."""
-        for event in sorted(events, key=is_factual)[::-1]:
+        """The nodes of a sentence's last event that the graph knows. Facts go first, and among them X's own."""
+        for event in sorted(events, key=lambda event: (is_factual(event), has_protagonist(event)))[::-1]:
             if (predicate := self.predicates.get(event["predicate"])) is None:
                 continue
             reading, words = _reading_of({**event, "predicate": predicate}), _participants(event)
@@ -141,26 +142,25 @@ class Matcher:
         found = self._predicates_in(words)
         for place, predicate in found.items():
             before, rest = _BEFORE_VERB.fullmatch(" ".join(words[:place])), words[place + 1 :]
-            if not before or _CUES.intersection([words[0], *rest]) or self._leads_to_verb(predicate, rest):
+            if not before or _CUES.intersection([words[0], *rest]):
                 continue
             negation, past = before["english"] or before["chinese"], is_past(words[place])
             if words[place].isascii() and not (past or negation):
                 continue
             opening = range(place - len((negation or "").split()))
-            # After a verb in the past, "water" and "drinks" are nouns. In Chinese, no form tells.
-            later = [at for at in found if at > place]
-            other_verbs = [at for at in later if is_past(words[at]) or words[at - 1] == "to" or not words[at].isascii()]
+            other_verbs = [at for at in found if at > place and _may_be_verb(words[at - 1], words[at])]
             if not (other_verbs or any(at in found for at in opening) or _OTHER_PEOPLE.search(text, 1)):
                 return _Reading(predicate, bool(negation))
         return None
 
     def _predicates_in(self, words: list[str]) -> dict[int, str]:
-        """The longest known predicate that starts at each place, outside any earlier one."""
+        """The longest, then commonest, predicate that starts at each place, outside any earlier one."""
         found, free = {}, 0
         for place, word in enumerate(words):
             rests = [words[place + 1 : place + length] for length in range(_LONGEST_PREDICATE, 0, -1)]
-            spellings = ((form, *rest) for rest in rests for form in base_forms(word))
-            if place >= free and (spelling := next(filter(self.spellings.__contains__, spellings), None)):
+            known = [(form, *rest) for rest in rests for form in base_forms(word) if (form, *rest) in self.spellings]
+            if known and place >= free:
+                spelling = min(known, key=lambda spelling: (-len(spelling), self.ranks[self.spellings[spelling]]))
                 found[place], free = self.spellings[spelling], place + len(spelling)
         return found
 
@@ -190,6 +190,11 @@ def _parse(text: str) -> tuple[list[Row], str]:
         return [normalize_event(event) for event in read_events(text)], ""
     except ValueError as error:
         return [], f". To have sentences parsed: {error}"
+
+
+def _may_be_verb(previous: str, word: str) -> bool:
+    """After a clause's verb, "water" and "drinks" are nouns. In Chinese, no form tells."""
+    return is_past(word) or word.endswith("ing") or previous in ("to", "and", "but", "then") or not word.isascii()
 
 
 def _reading_of(event: Row) -> _Reading:

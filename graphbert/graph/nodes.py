@@ -45,6 +45,10 @@ def event_of_key(node: str, key: str) -> Row:
     return event
 
 
+def has_protagonist(event: Row) -> bool:
+    return any(event[slot] == PROTAGONIST for slot in SLOT_OF_ROLE.values())
+
+
 def digest(text: str) -> str:
     """The key that stands for a plain sentence where the sentence itself must not be stored."""
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()[:32]
