@@ -23,7 +23,12 @@ def run(args: argparse.Namespace) -> None:
     processes.join()
     pipe = load_pipeline(args.model, **model_options(args))
     # Printed only once every row has its answer: a failure must not leave output that looks whole.
+    refused = 0
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as answers:
-        answers.writelines(map(json_line, TASKS[pipe.task].predict(pipe, args.data, **data_options(args))))
+        for row in TASKS[pipe.task].predict(pipe, args.data, **data_options(args)):
+            answers.write(json_line(row))
+            refused += "error" in row
         answers.seek(0)
         shutil.copyfileobj(answers, sys.stdout)
+    if refused:
+        raise ValueError(f"the model cannot read {refused:,} of the rows; each has an error in place of its answer")

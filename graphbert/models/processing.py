@@ -57,6 +57,10 @@ class EventProcessor(Pushable, ProcessorMixin):
         """Tensors that only the loss reads, beside the labels."""
         return {}
 
+    def why_unreadable(self, question: EncodedQuestion) -> str | None:
+        """Why the model's scores for this question would mean nothing, if they would."""
+        return None
+
     def size_of(self, question: EncodedQuestion) -> int:
         return len(question.context) + len(question.candidates)
 

@@ -14,7 +14,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.event_similarity import HardSimilarity, TransitiveSimilarity
-from datasets_scripts.events import Event, normalize_event
+from datasets_scripts.events import Event, event_text, normalize_event
 from datasets_scripts.files import Row
 from datasets_scripts.loading import find_files, resolve_files
 
@@ -23,7 +23,7 @@ from ..core.processes import map_shares
 from ..metrics.intervals import Evaluation, Sample, means
 from ..metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric, spearman
 from ..models.event_tensor import EventTensorForMultipleChoice
-from ..models.event_tensor.processing_event_tensor import EncodedEvent, pad_events
+from ..models.event_tensor.processing_event_tensor import EncodedEvent, has_known_word, pad_events
 from . import next_event
 from .next_event import NextEventPipeline
 
@@ -45,7 +45,11 @@ class EventEmbeddingPipeline(BatchedPipeline):
                 events.append(normalize_event(event))
             except DataError as error:
                 raise DataError(f"event {index}: {error}") from None
-        return self.processor.encode_events(events)
+        encoded = self.processor.encode_events(events)
+        # A stray event keeps its warning, and stops no run. Every such event has one and the same vector.
+        if encoded and not first_index and not any(map(has_known_word, encoded)):
+            raise DataError(f"this model has a vector for no word of {event_text(events[0])!r:.60}; check its language")
+        return encoded
 
     def preprocess(self, batch: list[EncodedEvent]) -> Row:
         return {"input_ids": pad_events(batch)}

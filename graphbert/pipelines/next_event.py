@@ -3,10 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from datasets import Dataset
 from transformers import AutoModelForMultipleChoice, Pipeline
@@ -30,7 +31,7 @@ SUGGESTIONS = 10
 # A question from the graph has about a hundred candidates, so a few of them already fill the processor.
 SUGGESTION_BATCH_SIZE = 4
 
-Prepared = tuple[Row, EncodedQuestion]
+Prepared = tuple[Row, EncodedQuestion, int]  # as given, encoded, and its index
 
 
 class NextEventPipeline(BatchedPipeline):
@@ -45,6 +46,8 @@ class NextEventPipeline(BatchedPipeline):
         top_k: Keep only this many candidates. Of those from a graph, 10 by default.
         sort: False leaves the candidates in the order given.
         function_to_apply: "softmax" makes the scores probabilities among the candidates; "none" leaves the logits.
+        allow_unreadable: A question in words that the model does not know is refused. True scores it all the same, and
+            gives the reason in each result's `unreadable`.
     """
 
     def __init__(self, *args: Any, graph: EventGraph | str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
@@ -84,8 +87,7 @@ class NextEventPipeline(BatchedPipeline):
             if (proposal := proposals.popleft()) is not None:
                 yield suggester.rank(proposal, logits[: len(proposal.events)], top_k)
             else:
-                outputs = {"events": [[item["event"] for item in scored]], "logits": torch.tensor([logits])}
-                yield from self.postprocess(outputs, **shaping)
+                yield _ranked([item["event"] for item in scored], np.array(logits), **shaping)
 
     def _suggester(self, graph: Any) -> Suggester:
         """Kept between calls, until the graph is another or its folder has been written again."""
@@ -96,11 +98,9 @@ class NextEventPipeline(BatchedPipeline):
         return self._suggesting[1]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Row, Row, Row]:
-        if unknown := options.keys() - {"top_k", "sort", "function_to_apply"}:
-            raise TypeError(f"the next-event pipeline has no option {', '.join(sorted(unknown))}")
         if options.get("function_to_apply", "none") not in ("softmax", "none"):
             raise ValueError(f"function_to_apply is {options['function_to_apply']!r}; use 'softmax' or 'none'")
-        return {}, {}, options
+        return super()._sanitize_parameters(**options)
 
     def prepare(self, inputs: list[Any], first_index: int) -> list[Prepared]:
         questions = []
@@ -109,7 +109,7 @@ class NextEventPipeline(BatchedPipeline):
                 questions.append(normalize_question(row))
             except DataError as error:
                 raise DataError(f"question {index}: {error}") from None
-        return list(zip(inputs, self.processor.encode_questions(questions), strict=True))
+        return list(zip(inputs, self.processor.encode_questions(questions), count(first_index)))
 
     def size_of(self, prepared: Prepared) -> int:
         return self.processor.size_of(prepared[1])
@@ -129,51 +129,81 @@ class NextEventPipeline(BatchedPipeline):
         yield batch
 
     def preprocess(self, batch: list[Prepared]) -> Row:
-        inputs = self.processor.pad([question for _, question in batch])
+        inputs = self.processor.pad([question for _, question, _ in batch])
         # An iterator, because the stock `forward` walks through every list that it is given in search of tensors.
-        return {"events": (row["candidates"] for row, _ in batch), "inputs": inputs.data}
+        return {"batch": iter(batch), "inputs": inputs.data}
 
     def _forward(self, model_inputs: Row) -> Row:
-        return {"events": model_inputs["events"], "logits": self.model(**model_inputs["inputs"]).logits.float()}
+        return {"batch": model_inputs["batch"], "logits": self.model(**model_inputs["inputs"]).logits.float()}
 
     def postprocess(
-        self, model_outputs: Row, top_k: int | None = None, sort: bool = True, function_to_apply: str = "softmax"
+        self,
+        model_outputs: Row,
+        top_k: int | None = None,
+        sort: bool = True,
+        function_to_apply: str = "softmax",
+        allow_unreadable: bool = False,
     ) -> list[list[Row]]:
-        logits: torch.Tensor = model_outputs["logits"]
-        scores = logits.double().softmax(-1) if function_to_apply == "softmax" else logits
         results = []
-        for events, row in zip(model_outputs["events"], scores.tolist(), strict=True):
-            scored = [{"event": event, "score": score} for event, score in zip(events, row, strict=False)]
-            results.append((sorted(scored, key=lambda item: -item["score"]) if sort else scored)[:top_k])
+        for (row, question, index), logits in zip(model_outputs["batch"], model_outputs["logits"].numpy(), strict=True):
+            reason = self.processor.why_unreadable(question)
+            if reason and not allow_unreadable:
+                raise DataError(f"question {index}: {reason}")
+            ranking = _ranked(row["candidates"], logits, top_k, sort, function_to_apply)
+            results.append([item | {"unreadable": reason} for item in ranking] if reason else ranking)
         return results
 
     def get_inference_context(self) -> Any:
         return torch.inference_mode
 
 
+def _ranked(
+    events: list[Any],
+    logits: np.ndarray,
+    top_k: int | None = None,
+    sort: bool = True,
+    function_to_apply: str = "softmax",
+) -> list[Row]:
+    scores = logits[: len(events)].astype(float)
+    if function_to_apply == "softmax":
+        scores = np.exp(scores - scores.max())
+        scores /= scores.sum()
+    scored = [{"event": event, "score": score} for event, score in zip(events, scores.tolist(), strict=True)]
+    return (sorted(scored, key=lambda item: -item["score"]) if sort else scored)[:top_k]
+
+
 PIPELINE_REGISTRY.register_pipeline("next-event", NextEventPipeline, pt_model=AutoModelForMultipleChoice, type="text")
 
 
-def candidate_scores(pipe: Pipeline, questions: Dataset, function_to_apply: str = "none") -> list[list[float]]:
-    """Each question's scores, in the order of its candidates."""
-    return list(map_shares(partial(_scores, pipe, function_to_apply), questions))
+def candidate_scores(pipe: Pipeline, questions: Dataset) -> list[list[float]]:
+    """Each question's logits, in the order of its candidates."""
+    return [scores for scores, _ in _scored(pipe, questions, "none")]
 
 
-def _scores(pipe: Pipeline, function_to_apply: str, questions: Dataset) -> Iterator[list[float]]:
-    for result in pipe.stream(questions, sort=False, function_to_apply=function_to_apply, progress=True):
-        yield [candidate["score"] for candidate in result]
+def _scored(pipe: Pipeline, questions: Dataset, function_to_apply: str) -> Iterator[tuple[list[float], str | None]]:
+    """Each question's scores, and why they mean nothing if the model cannot read it."""
+
+    def score(share: Dataset) -> Iterator[tuple[list[float], str | None]]:
+        options = {"sort": False, "function_to_apply": function_to_apply, "allow_unreadable": True}
+        for result in pipe.stream(share, progress=True, **options):
+            yield [candidate["score"] for candidate in result], result[0].get("unreadable")
+
+    return map_shares(score, questions)
 
 
 def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
     questions = load(data, "questions", **load_options)
     labels = labels_of(questions, data)
-    accuracies, reciprocal_ranks = question_scores(candidate_scores(pipe, questions), labels)
+    scores, reasons = zip(*_scored(pipe, questions, "none"), strict=True)
+    if all(reasons):
+        raise DataError(f"{data}: the model can read none of these questions; in the first, {reasons[0]}")
+    accuracies, reciprocal_ranks = question_scores(scores, labels)
     sample = means(accuracy=accuracies, mrr=reciprocal_ranks)
-    return Evaluation({**estimates(sample), "questions": len(questions)}, [sample], questions)
+    counts = {"questions": len(questions), "unreadable_questions": sum(map(bool, reasons))}
+    return Evaluation({**estimates(sample), **counts}, [sample], questions)
 
 
 def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
     questions = load(data, "questions", **load_options)
-    all_scores = map_shares(partial(_scores, pipe, "softmax"), questions)
-    for row, scores in zip(questions.select_columns("id"), all_scores, strict=True):
-        yield {"id": row["id"], "scores": scores, "prediction": scores.index(max(scores))}
+    for row, (scores, reason) in zip(questions.select_columns("id"), _scored(pipe, questions, "softmax"), strict=True):
+        yield row | ({"error": reason} if reason else {"scores": scores, "prediction": scores.index(max(scores))})

@@ -1,5 +1,6 @@
 """What every next-event model promises besides."""
 
+import json
 import random
 
 import pytest
@@ -8,6 +9,7 @@ from datasets import Dataset
 from transformers import Trainer, TrainingArguments, pipeline
 
 from graphbert import ClozeMetric, DataCollatorForNextEvent, DataError, EventGraph, compute_cloze_metrics
+from graphbert.cli import main
 from tests import tiny
 from tests.contract.families import NEXT_EVENT, QUESTIONS
 
@@ -96,3 +98,19 @@ def test_a_graphs_source_sentences_stay_out_of_a_checkpoint(name, tmp_path):
     processor.save_pretrained(tmp_path)
     (step,) = EventGraph.load(tmp_path / "event_graph").successors(events[0])
     assert (step["count"], step["sentences"]) == (1, [])
+
+
+@pytest.mark.filterwarnings("ignore:no vector")
+@pytest.mark.parametrize("name", ["sgnn", "pmi", "pairlstm", "event-tensor"])
+@pytest.mark.parametrize("side", ["context", "candidates"])
+def test_a_question_in_unknown_words_is_refused(name, side, checkpoint, write_jsonl, cli, capsys):
+    unknown = QUESTIONS[0] | {side: [tiny.event("defenestrate"), tiny.event("yodel")]}
+    with pytest.raises(DataError, match="question 1: no c"):
+        pipeline("next-event", model=str(checkpoint))([QUESTIONS[1], unknown])
+    assert "can read none" in cli("evaluate", checkpoint, write_jsonl([unknown]), fails=True)
+
+    mixed = write_jsonl([QUESTIONS[1], unknown])
+    assert json.loads(cli("evaluate", checkpoint, mixed))["unreadable_questions"] == 1
+    assert main(["predict", checkpoint, mixed]) == 1
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    assert list(map(list, rows)) == [["id", "scores", "prediction"], ["id", "error"]]

@@ -115,7 +115,7 @@ def test_evaluate_and_predict_on_each_kind_of_data(cli, tmp_path, write_jsonl):
     assert metrics(sets) == pytest.approx(
         {"hard_accuracy": 0.75, "hard_cases": 4, "rated_spearman": 1, "rated_pairs": 2}
     )
-    assert metrics(tmp_path / "cloze.txt") == {"accuracy": 1, "mrr": 1, "questions": 1}
+    assert metrics(tmp_path / "cloze.txt") == {"accuracy": 1, "mrr": 1, "questions": 1, "unreadable_questions": 0}
     assert [row["prediction"] for row in predicted(sets / "hard.txt")] == [0, 0, 0, 1]
     assert [row["score"] for row in predicted(sets / "rated.txt")] == predicted(sets / "hard.txt")[0]["scores"]
     [row] = predicted(

@@ -24,13 +24,12 @@ class EnsembleProcessor(EventProcessor):
     def encode_events(self, events: Sequence[Row]) -> list[tuple[Any, ...]]:
         return list(zip(*(member.encode_events(events) for member in self.members), strict=True))
 
+    def why_unreadable(self, question: EncodedQuestion) -> str | None:
+        reasons = [member.why_unreadable(_part(question, index)) for index, member in enumerate(self.members)]
+        return reasons[0] if all(reasons) else None
+
     def pad(self, questions: Sequence[EncodedQuestion]) -> BatchFeature:
-        inputs = [
-            member.pad(
-                [EncodedQuestion([e[index] for e in q.context], [e[index] for e in q.candidates]) for q in questions]
-            ).data
-            for index, member in enumerate(self.members)
-        ]
+        inputs = [member.pad([_part(q, index) for q in questions]).data for index, member in enumerate(self.members)]
         sizes = torch.tensor([len(question.candidates) for question in questions])
         return BatchFeature(
             {"member_inputs": inputs, "candidate_mask": torch.arange(int(sizes.max())) < sizes[:, None]}
@@ -51,3 +50,9 @@ class EnsembleProcessor(EventProcessor):
         return cls(
             [AutoProcessor.from_pretrained(folder / f"member-{i}", trust_remote_code=False) for i in range(count)]
         )
+
+
+def _part(question: EncodedQuestion, member: int) -> EncodedQuestion:
+    return EncodedQuestion(
+        [event[member] for event in question.context], [event[member] for event in question.candidates]
+    )

@@ -80,9 +80,19 @@ class EventTensorProcessor(EventProcessor):
         encodings = self.tokenizer.backend_tokenizer.encode_batch_fast(distinct)
         return [word for word, encoding in zip(distinct, encodings, strict=True) if UNKNOWN_ID in encoding.ids]
 
+    def why_unreadable(self, question: EncodedQuestion) -> str | None:
+        for name, events in ("context event", question.context), ("candidate", question.candidates):
+            if not any(map(has_known_word, events)):
+                return f"no {name} has a word that this model has a vector for"
+        return None
+
     def pad(self, questions: Sequence[EncodedQuestion]) -> BatchFeature:
         context, candidates = [row.context for row in questions], [row.candidates for row in questions]
         return BatchFeature({"input_ids": pad_chains(context), "candidate_ids": pad_chains(candidates)})
+
+
+def has_known_word(event: EncodedEvent) -> bool:
+    return any(word not in (EMPTY_ID, PROTAGONIST_ID, UNKNOWN_ID) for phrase in event for word in phrase)
 
 
 def pad_phrases(phrases: Sequence[Sequence[int]]) -> torch.Tensor:

@@ -60,6 +60,12 @@ class SGNNProcessor(EventProcessor):
         nodes = [UNKNOWN] * len(events) if self.graph is None else self.graph.node_ids(events).tolist()
         return [(*(known(token, 0) for token in slots), node) for slots, node in zip(tokens, nodes, strict=True)]
 
+    def why_unreadable(self, question: EncodedQuestion) -> str | None:
+        for name, events in ("context event", question.context), ("candidate", question.candidates):
+            if not any(event[0] for event in events):
+                return f"no {name} has a predicate that this model was trained on, in that role"
+        return None
+
     def pad(self, questions: Sequence[EncodedQuestion]) -> BatchFeature:
         sizes = torch.tensor([(len(question.context), len(question.candidates)) for question in questions])
         context, candidates = sizes.amax(0).tolist()
