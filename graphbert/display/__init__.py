@@ -19,6 +19,8 @@ _CELL = "padding:4px 10px;text-align:center;color:{ink};background:color-mix(in 
 
 @dataclass(frozen=True, repr=False)
 class Html:
+    """A piece of HTML that a notebook shows."""
+
     html: str
 
     def _repr_html_(self) -> str:

@@ -62,6 +62,7 @@ class EventProcessor(Pushable, ProcessorMixin):
         return None
 
     def size_of(self, question: EncodedQuestion) -> int:
+        """Questions of like size share a batch."""
         return len(question.context) + len(question.candidates)
 
     def encode_questions(self, questions: Sequence[Row]) -> list[EncodedQuestion]:

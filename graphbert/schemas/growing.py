@@ -45,9 +45,11 @@ class Schema:
 
     @property
     def shared_entities(self) -> dict[str, list[int]]:
+        """Those `entities` that two or more events hold."""
         return {entity: positions for entity, positions in self.entities.items() if len(positions) > 1}
 
     def to_dict(self) -> dict[str, Any]:
+        """The events and shared entities, as JSON values."""
         return {"events": [asdict(member) for member in self.events], "shared_entities": self.shared_entities}
 
     def __str__(self) -> str:

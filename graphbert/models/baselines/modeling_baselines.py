@@ -86,6 +86,8 @@ class BaselineModel(BaselinePreTrainedModel):
 
 
 class BaselineForMultipleChoice(BaselinePreTrainedModel):
+    """Scores each candidate as the next event, by the config's `method`."""
+
     def __init__(self, config: BaselineConfig) -> None:
         super().__init__(config)
         self.baseline = BaselineModel(config)

@@ -21,6 +21,7 @@ class EnsembleConfig(NextEventConfig):
     weights: list[float] | None = None
 
     def member_configs(self) -> list[PreTrainedConfig]:
+        """The members' configs, as objects."""
         return [AutoConfig.for_model(**member) for member in self.members or ()]
 
     @property

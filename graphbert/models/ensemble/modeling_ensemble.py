@@ -39,6 +39,8 @@ class EnsembleModel(EnsemblePreTrainedModel):
 
 
 class EnsembleForMultipleChoice(EnsemblePreTrainedModel):
+    """Scores each candidate by the weighted sum of the members' logits."""
+
     def __init__(self, config: EnsembleConfig) -> None:
         super().__init__(config)
         self.ensemble = EnsembleModel(config)
@@ -46,6 +48,7 @@ class EnsembleForMultipleChoice(EnsemblePreTrainedModel):
 
     @classmethod
     def from_members(cls, members: Sequence[PreTrainedModel], weights: Sequence[float]) -> Self:
+        """An ensemble that holds its own copy of each trained model."""
         model = cls(EnsembleConfig(members=[member.config.to_dict() for member in members], weights=list(weights)))
         for copy, member in zip(model.ensemble.members, members, strict=True):
             copy.load_state_dict(member.state_dict())

@@ -62,6 +62,8 @@ class EventTensorPreTrainedModel(PortableModel):
 
 
 class EventTensorModel(EventTensorPreTrainedModel):
+    """Composes each event's subject, predicate and object into one vector."""
+
     def __init__(self, config: EventTensorConfig) -> None:
         super().__init__(config)
         self.word_vectors = nn.Embedding(config.vocab_size, config.word_size)
@@ -77,6 +79,7 @@ class EventTensorModel(EventTensorPreTrainedModel):
 
     @property
     def word_table(self) -> Tensor:
+        """The word vectors, with a gradient only if they are trained."""
         # Loading a checkpoint sets `requires_grad` on every weight again.
         weight = self.word_vectors.weight
         return weight.detach() if self.config.freeze_word_vectors else weight

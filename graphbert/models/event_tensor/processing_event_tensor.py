@@ -38,6 +38,7 @@ class EventTensorProcessor(EventProcessor):
 
     @classmethod
     def from_word_vectors(cls, vectors: WordVectors) -> Self:
+        """The processor for a model that was built on the same vectors."""
         return cls(PreTrainedTokenizerFast(tokenizer_object=word_tokenizer(vectors)))
 
     def to_dict(self) -> dict[str, Any]:

@@ -52,6 +52,7 @@ class SGNNProcessor(EventProcessor):
 
     @property
     def vocab_size(self) -> int:
+        """The config's `vocab_size`: the tokens, and the empty slot."""
         return len(self.ids) + 1
 
     def encode_events(self, events: Sequence[Row]) -> list[tuple[int, ...]]:
