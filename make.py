@@ -50,7 +50,7 @@ def lint() -> None:
 
 
 def docs() -> None:
-    """build the manual into site/"""
+    """build the manual into build/manual"""
     install()
     run("mkdocs", "build", "--strict", "--quiet")
 

@@ -1,48 +1,47 @@
 """Find events in text and predict what happens next. Importing this registers every model and pipeline."""
 
 from .core.launch import started_as_command
-from .core.speedups import collector_paused
 
 # The command imports only what it needs: torch and transformers take seconds, and half of the commands use neither.
 if not started_as_command():
-    with collector_paused():
-        from datasets_scripts import DataError, load
+    from datasets_scripts import DataError, load
 
-        from .core.adapters import lora_config
-        from .core.hub import PortableModel
-        from .extraction import Extractor, extract_to_file
-        from .graph import EventGraph
-        from .metrics.cloze import ClozeMetric, compute_cloze_metrics
-        from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
-        from .models import families  # noqa: F401
-        from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
-        from .models.configuration import NextEventConfig
-        from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
-        from .models.event_tensor import (
-            DataCollatorForEventTensor,
-            EventTensorConfig,
-            EventTensorDataset,
-            EventTensorForMultipleChoice,
-            EventTensorForPreTraining,
-            EventTensorModel,
-            EventTensorProcessor,
-            WordVectors,
-        )
-        from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
-        from .models.processing import DataCollatorForNextEvent, EventProcessor
-        from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
-        from .pipelines.evaluation import compare_models, evaluate_model
-        from .pipelines.event_embedding import EventEmbeddingPipeline
-        from .pipelines.next_event import NextEventPipeline
-        from .ready import load_starter
-        from .schemas.growing import Schema, grow_schema
-        from .schemas.search import EventSearch
-        from .training.questions import TrainingQuestions
-        from .training.recipes import Recipe
-        from .training.registration import register
-        from .training.runs import train
+    from .core.adapters import lora_config
+    from .core.hub import PortableModel
+    from .extraction import Extractor, extract_to_file
+    from .graph import AmbiguousEventError, EventGraph
+    from .metrics.cloze import ClozeMetric, compute_cloze_metrics
+    from .metrics.similarity import HardSimilarityMetric, TransitiveSimilarityMetric
+    from .models import families  # noqa: F401
+    from .models.baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
+    from .models.configuration import NextEventConfig
+    from .models.ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
+    from .models.event_tensor import (
+        DataCollatorForEventTensor,
+        EventTensorConfig,
+        EventTensorDataset,
+        EventTensorForMultipleChoice,
+        EventTensorForPreTraining,
+        EventTensorModel,
+        EventTensorProcessor,
+        WordVectors,
+    )
+    from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
+    from .models.processing import DataCollatorForNextEvent, EventProcessor
+    from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
+    from .pipelines.evaluation import compare_models, evaluate_model
+    from .pipelines.event_embedding import EventEmbeddingPipeline
+    from .pipelines.next_event import NextEventPipeline
+    from .ready import load_starter
+    from .schemas.growing import Schema, grow_schema
+    from .schemas.search import EventSearch
+    from .training.questions import TrainingQuestions
+    from .training.recipes import Recipe
+    from .training.registration import register
+    from .training.runs import train
 
 __all__ = [
+    "AmbiguousEventError",
     "BaselineConfig",
     "BaselineForMultipleChoice",
     "BaselineModel",

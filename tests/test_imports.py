@@ -1,7 +1,6 @@
 """Imports run one way. They are read from the source, so those in functions and under TYPE_CHECKING count too."""
 
 import ast
-import gc
 import os
 import subprocess
 import sys
@@ -10,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from graphbert.core.speedups import collector_paused
 from tests import tiny
 
 ROOT = Path(__file__).parents[1]
@@ -97,20 +95,8 @@ def test_a_command_without_a_model_imports_no_torch(write_jsonl, tmp_path):
 
 
 @pytest.mark.parametrize("package", ["graphbert", "tlnn"])
-def test_importing_either_package_registers_everything(package):
+def test_importing_either_package_registers_everything_and_spares_the_collector(package):
     checks = "[AutoConfig.for_model(name) for name in ('sgnn', 'tlnn', 'event-tensor')]"
     tasks = "[pipelines.check_task(task) for task in ('next-event', 'event-detection', 'event-embedding')]"
-    run_python("-c", f"import {package}; from transformers import AutoConfig, pipelines; {checks}; {tasks}")
-
-
-@pytest.mark.parametrize("enabled", [True, False])
-def test_importing_leaves_the_garbage_collector_as_it_was(enabled):
-    (gc.enable if enabled else gc.disable)()
-    frozen = gc.get_freeze_count()
-    try:
-        with pytest.raises(ImportError), collector_paused():
-            assert not gc.isenabled()
-            raise ImportError
-        assert (gc.isenabled(), bool(gc.get_freeze_count())) == (enabled, bool(frozen))
-    finally:
-        gc.enable()
+    kept = "assert gc.isenabled() and not gc.get_freeze_count()"
+    run_python("-c", f"import gc, {package}; from transformers import AutoConfig, pipelines; {checks}; {tasks}; {kept}")

@@ -12,10 +12,11 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from types import ModuleType
 from typing import NamedTuple
 
 from ..core.launch import is_main
-from ..core.speedups import collector_paused
+from ..core.speedups import lasting_objects
 from ._options import Parser
 
 
@@ -73,6 +74,9 @@ def program() -> int:
     """`main` for a process of its own."""
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    if len(sys.argv) > 1 and sys.argv[1] in COMMANDS:
+        with lasting_objects():
+            _imported(sys.argv[1])
     return main()
 
 
@@ -87,15 +91,18 @@ def _overview(arguments: list[str]) -> None:
     parser.parse_args(arguments or ["--help"])
 
 
+def _imported(name: str) -> ModuleType:
+    if COMMANDS[name].uses_model:
+        import transformers
+
+        from ..models import families  # noqa: F401
+
+        transformers.logging.disable_progress_bar()
+    return importlib.import_module(f"{__name__}.{name}")
+
+
 def _run(name: str, *arguments: str) -> None:
-    with collector_paused():
-        if COMMANDS[name].uses_model:
-            import transformers
-
-            from ..models import families  # noqa: F401
-
-            transformers.logging.disable_progress_bar()
-        module = importlib.import_module(f"{__name__}.{name}")
+    module = _imported(name)
     if hasattr(module, "main"):
         module.main(list(arguments))
         return

@@ -1,4 +1,7 @@
-"""Keeping the import of torch and transformers short."""
+"""Every private interface and process-wide setting that the package uses, with its reason.
+
+Each speed-up gains over 10% end to end, which `benchmarks/speedups.py` measures, and the package works without it.
+"""
 
 import ctypes
 import gc
@@ -10,18 +13,17 @@ from typing import Any
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """The objects that importing makes all last. The collector would take a quarter of the time to walk them."""
-    was_enabled = gc.isenabled()
+def lasting_objects() -> Iterator[None]:
+    """Keep the garbage collector off all that the block makes, such as by importing torch and transformers.
+
+    Only the command does this, in its own process: a program that imports us keeps its collector as it was.
+    """
     gc.disable()
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # The round trip makes them all old without a walk, and would thaw a caller's.
-            gc.freeze()
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()
+        gc.freeze()
+        gc.enable()
 
 
 @cache
