@@ -8,8 +8,8 @@ from transformers import AutoConfig, PreTrainedConfig
 from graphbert.core.hub import CardText, PortableConfig
 
 from .card_text import card_text
+from .sentences import END_MARKS
 from .tagging import UNTYPED, tag_names
-from .units import sentence_ends
 
 FEATURE_ENCODERS = (None, "embedding", "cnn", "lstm", "backbone")
 
@@ -38,7 +38,8 @@ class TLNNConfig(PortableConfig):
         type_prior: how much say a linear model of each sentence's types has in prediction; 0 leaves it out.
         type_prior_size: the rows of its table, to which units and pairs of units are hashed; best a prime.
         sentence_end_ids: the units after which that model begins a new sentence; the tokenizer's.
-        split_sentences: whether the pipeline reads each Chinese sentence of a text alone.
+        split_sentences: whether the pipeline reads each sentence of a text alone.
+        check_language: whether the pipeline refuses text in another language than that of the training data.
         min_score: a trigger with a lower probability is left out.
     """
 
@@ -74,6 +75,7 @@ class TLNNConfig(PortableConfig):
     type_prior_size: int = 65_521
     sentence_end_ids: list[int] = field(default_factory=list)
     split_sentences: bool = False
+    check_language: bool = True
     min_score: float = 0.0
     initializer_range: float = 0.3
 
@@ -103,8 +105,10 @@ class TLNNConfig(PortableConfig):
 
     @classmethod
     def for_tokenizer(cls, tokenizer: Any, type_groups: list[list[str]] | None = None, **options: Any) -> "TLNNConfig":
+        """A config whose tables fit `tokenizer`. `options` set the other fields."""
         sizes = {name: len(tokens) for name, tokens in tokenizer.vocabularies.items()}
         units = tokenizer.vocabularies["units"]
+        marks = END_MARKS if tokenizer.unit == "word" else END_MARKS.replace(".", "")
         encoders = {"bigram": "embedding", "segment": "embedding", "characters": "cnn", "pieces": "backbone"}
         derived = {
             "vocab_size": len(tokenizer),
@@ -112,7 +116,7 @@ class TLNNConfig(PortableConfig):
             "word_vocab_size": sizes["words"],
             "vector_vocab_size": sizes["vectors"],
             "feature_vocab_size": sizes["features"],
-            "sentence_end_ids": [units[mark] for mark in sentence_ends(tokenizer.unit) if mark in units],
+            "sentence_end_ids": [units[mark] for mark in marks if mark in units],
             "use_lattice": tokenizer.lexicon is not None,
             "feature_encoder": encoders.get(tokenizer.feature),
         }

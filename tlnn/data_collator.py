@@ -1,6 +1,5 @@
 """Trigger rows to the model's inputs."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ from torch import Tensor
 
 from .configuration_tlnn import TLNNConfig
 from .padding import Encoding
+from .sentences import END_MARKS, sentence_spans
 from .tagging import Trigger, encode_triggers, triggers_of
 from .tokenization_tlnn import TLNNTokenizer
 from .units import unit_offsets
-
-_SENTENCE_END = re.compile(r"[。！？!?\n]|\.\s")
-_CLOSING_MARKS = "。！？；.!?; \n"
 
 
 @dataclass
@@ -31,6 +28,7 @@ class DataCollatorForTLNN:
     config: TLNNConfig
 
     def encode(self, row: Mapping[str, Any]) -> Encoding:
+        """One row's inputs as arrays, with `labels` if it has `events`."""
         if "text" not in row:
             raise ValueError("a row has no 'text'; with Trainer, set remove_unused_columns=False")
         encoding = self.tokenizer.encode_arrays(row["text"])
@@ -50,7 +48,7 @@ class DataCollatorForTLNN:
         return dict(self.tokenizer.pad(encodings, return_tensors="pt"))
 
 
-def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int) -> Iterator[Mapping[str, Any]]:
+def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int, unit: str) -> Iterator[Mapping[str, Any]]:
     """Cuts rows of over `limit` characters, at a sentence's end or a space if there is one, and never in a trigger."""
     for row in rows:
         text, start = row["text"], 0
@@ -64,8 +62,8 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int) -> Iterator[M
         while start < len(text):
             end = min(start + limit, len(text))
             if end < len(text):
-                ends = [match.end() for match in _SENTENCE_END.finditer(text, start, end)]
-                end = ends[-1] if ends else text.rfind(" ", start, end) + 1 or end
+                last_sentence = sentence_spans(text[start:end], unit)[-1][0]
+                end = start + last_sentence if last_sentence else text.rfind(" ", start, end) + 1 or end
             while inside[end]:
                 end += 1
             own = triggers[bisect_left(triggers, (start,)) : bisect_left(triggers, (end,))]
@@ -77,5 +75,5 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int) -> Iterator[M
 def vary_endings(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
     """Takes the closing punctuation off every other row. Or a model learns that no text ends with a trigger."""
     for index, row in enumerate(rows):
-        end = max([len(row["text"].rstrip(_CLOSING_MARKS)), *(event["end"] for event in row["events"] or ())])
+        end = max([len(row["text"].rstrip(f"{END_MARKS}；; \n")), *(event["end"] for event in row["events"] or ())])
         yield {**row, "text": row["text"][:end]} if index % 2 else row

@@ -144,6 +144,7 @@ class TLNNModel(TLNNPreTrainedModel):
         sense_features: Tensor | None,
         feature_ids: Tensor | None,
     ) -> FlatBatch:
+        """The vectors of the units and senses, without padding. The arguments are `forward`'s."""
         mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         lengths = mask.sum(1).cpu().numpy()
         features = None if feature_ids is None else feature_ids[mask]

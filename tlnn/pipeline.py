@@ -9,7 +9,8 @@ import numpy as np
 from graphbert.core.pipeline import BatchedPipeline, Options
 
 from .configuration_tlnn import TLNNConfig
-from .units import sentence_spans, window_length
+from .sentences import sentence_spans
+from .units import window_length
 
 MAX_CHARACTERS = 50_000_000  # of one text
 
@@ -72,13 +73,19 @@ class EventDetectionPipeline(BatchedPipeline):
             raise ValueError(f"min_score is {min_score}; use a probability, from 0 to 1")
         return super()._sanitize_parameters(**others, **{} if min_score is None else {"min_score": min_score})
 
-    def prepare(self, inputs: list[Any], first_index: int) -> list[str]:
-        return [_text_of(item, index) for index, item in enumerate(inputs, first_index)]
+    def prepare(self, inputs: list[Any], first_index: int) -> list[list[Window]]:
+        cut = [self._windows(_text_of(item, index)) for index, item in enumerate(inputs, first_index)]
+        if self.model.config.check_language:
+            self.tokenizer.language_check([window.text for own in cut for window in own], under_way=first_index > 0)
+        return cut
 
-    def pieces(self, text: str) -> list[Window]:
-        spans = sentence_spans(text) if self.model.config.split_sentences else [(0, len(text))]
-        length = window_length(self.tokenizer.unit)
-        return [window for start, end in spans for window in windows(text[start:end], length, start)]
+    def _windows(self, text: str) -> list[Window]:
+        unit = self.tokenizer.unit
+        spans = sentence_spans(text, unit) if self.model.config.split_sentences else [(0, len(text))]
+        return [window for start, end in spans for window in windows(text[start:end], window_length(unit), start)]
+
+    def pieces(self, prepared: list[Window]) -> list[Window]:
+        return prepared
 
     def size_of(self, window: Window) -> int:
         return len(window.text)

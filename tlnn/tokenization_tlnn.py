@@ -19,6 +19,7 @@ from graphbert.core.versions import FORMAT_VERSION
 
 from .embeddings import UNKNOWN_ID
 from .features import FEATURES, PieceEncoder, unit_features
+from .language import LanguageCheck
 from .lexicon import Lexicon
 from .lexicon.matching import Matcher
 from .lexicon.senses import read_versioned
@@ -142,6 +143,7 @@ class TLNNTokenizer(Pushable, PreTrainedTokenizer):
         self._matcher: Matcher | None = None
         if name == "units":
             self._units, self.total_vocab_size = list(self.vocabularies[name]), len(self.vocabularies[name])
+            self._language_check: LanguageCheck | None = None
 
     def add_words(self, entries: Iterable[Any]) -> None:
         """Adds lexicon entries (see `Lexicon`). The model needs no change, and ignores sememes that it never saw."""
@@ -152,9 +154,18 @@ class TLNNTokenizer(Pushable, PreTrainedTokenizer):
 
     @property
     def matcher(self) -> Matcher | None:
+        """What finds the lexicon's words in a text; None without a lexicon."""
         if self._matcher is None and self.lexicon is not None:
             self._matcher = Matcher(self.lexicon, self.unit, self.use_senses, self.vocabularies)
         return self._matcher
+
+    @property
+    def language_check(self) -> LanguageCheck:
+        """Called with texts, it raises if they are in another language than the training texts."""
+        if self._language_check is None:
+            lexicon = () if self.lexicon is None else self.lexicon
+            self._language_check = LanguageCheck(self._units, self.unit == "word", lexicon, self.pieces is not None)
+        return self._language_check
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_matcher": None}  # the automaton cannot be copied to a worker
@@ -188,6 +199,11 @@ class TLNNTokenizer(Pushable, PreTrainedTokenizer):
         return encoding
 
     def _encode_plus(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:
+        if options.get("return_special_tokens_mask"):  # The stock pipeline asks for it.
+            raise ValueError(
+                "a TLNN has no special tokens, and the token-classification pipeline would bypass its CRF; "
+                'use pipeline("event-detection")'
+            )
         if text_pair is not None or options.get("return_overflowing_tokens") or options.get("is_split_into_words"):
             raise ValueError("TLNNTokenizer takes whole texts: no pairs, split words or overflowing tokens")
         single = isinstance(text, str)

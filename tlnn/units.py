@@ -2,17 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 UNITS = ("character", "word", "segment")
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_CJK_CHARACTER = re.compile(f"[{_CJK}]")
-_WORD = re.compile(rf"(?:[^\W{_CJK}]|[\u0300-\u036f])+|\S")
+CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_CJK_CHARACTER = re.compile(f"[{CJK}]")
+_WORD = re.compile(rf"(?:[^\W{CJK}]|[\u0300-\u036f])+|\S")
 _CHARACTER = re.compile(r"\S")
 _SPACE = re.compile(r"\s")
-_CHINESE_SENTENCE = re.compile(r"(?=.)[^。]*。*[”’」』）)》\"]*\s*", re.DOTALL)
 _DIGIT = re.compile(r"\d")
 
 
@@ -72,18 +71,3 @@ def natural_unit(texts: Iterable[str]) -> str:
 def window_length(unit: str) -> int:
     """How many characters are read in one piece."""
     return 1536 if unit == "word" else 512
-
-
-def sentence_ends(unit: str) -> str:
-    """The marks that end a sentence, folded. In Chinese a full stop is mostly a decimal point."""
-    return "。!?." if unit == "word" else "。!?"
-
-
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """The text cut after each `。` and the marks that close with it."""
-    return [match.span() for match in _CHINESE_SENTENCE.finditer(text)] or [(0, 0)]
-
-
-def are_single_sentences(texts: Sequence[str]) -> bool:
-    """Whether hardly any goes on after a `。`. A model that learns from such texts misses much in a paragraph."""
-    return 100 * sum(len(sentence_spans(text)) > 1 for text in texts) < len(texts)

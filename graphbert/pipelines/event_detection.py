@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from tqdm.auto import tqdm
 from transformers import Pipeline
 
 from datasets_scripts import load
@@ -17,14 +16,14 @@ from ..core.processes import map_shares
 from ..metrics.intervals import Evaluation, Sample
 
 
-def _detect(pipe: Pipeline, texts: list[str]) -> list[list[Row]]:
-    return list(map_shares(lambda share: tqdm(pipe.stream(share), total=len(share), leave=False), texts))
+def _detect(pipe: Pipeline, rows: Any) -> Iterator[list[Row]]:
+    return map_shares(lambda share: pipe.stream(share, progress=True), rows)
 
 
 def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
     rows = labelled_rows(dataset := load(data, "triggers", **load_options), data)
     texts, gold = [row["text"] for row in rows], [row["events"] for row in rows]
-    found = _detect(pipe, texts)
+    found = list(_detect(pipe, texts))
     metrics = TriggerMetric().compute(predictions=found, references=gold, texts=texts, lexicon=pipe.tokenizer.lexicon)
     collator = DataCollatorForTLNN(pipe.tokenizer, pipe.model.config)
     if lost := sum(len(collator.inexpressible(row)) for row in rows):
@@ -38,7 +37,6 @@ def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
 
 
 def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
-    rows = load(data, "triggers", **load_options)
-    texts = rows["text"][:]
-    for name, text, events in zip(rows["id"][:], texts, _detect(pipe, texts), strict=True):
-        yield {"id": name, "text": text, "events": events}
+    rows = load(data, "triggers", **load_options).select_columns(["id", "text"])
+    for row, events in zip(rows, _detect(pipe, rows), strict=True):
+        yield {"id": row["id"], "text": row["text"], "events": events}

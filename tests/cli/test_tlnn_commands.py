@@ -4,10 +4,21 @@ import runpy
 from pathlib import Path
 
 import pytest
-from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig, BertModel, BertTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    BertConfig,
+    BertModel,
+    BertTokenizer,
+    TrainingArguments,
+    pipeline,
+)
 
 from graphbert.cli import main
-from graphbert.models.tlnn.recipe import VARIANTS
+from graphbert.models.tlnn.recipe import RECIPES, VARIANTS
+from graphbert.pipelines.event_detection import predict
+from graphbert.training import settings
 
 TRIGGERS = {"起火": "火灾", "失火": "火灾", "去世": "人生-死亡", "被捕": "Justice:Arrest-Jail"}
 QUICK = ["--hidden-size", "16", "--max-steps", "2", "--disable-tqdm", "true"]
@@ -129,6 +140,12 @@ def test_english_is_tagged_by_words_with_no_download(cli, tmp_path):
     events = json.loads(cli("predict", tmp_path / "model", tmp_path / "news.txt"))["events"]
     assert [(event["trigger"], event["type"]) for event in events] == [("stepped  down", "End")]
 
+    detect = pipeline("event-detection", model=str(tmp_path / "model"))
+    sentences = ["Kim stepped down today. ", "Lee stepped down! ", "She stepped down today."]
+    alone = [event["score"] for found in detect(sentences) for event in found]
+    assert len(alone) == 3
+    assert [event["score"] for event in detect("".join(sentences))] == pytest.approx(alone, abs=1e-6)
+
 
 def test_the_example_script(folder, tmp_path, monkeypatch, capsys):
     files = [folder / "train.jsonl", folder / "validation.jsonl", tmp_path, folder / "senses.txt"]
@@ -141,3 +158,22 @@ def test_training_without_a_trigger_is_refused(cli, write_jsonl, tmp_path):
     data = write_jsonl([{"text": "平安", "events": []}])
     assert "no trigger" in cli("train", "tlnn", "--train", data, "--output-dir", tmp_path / "model", fails=True)
     assert not (tmp_path / "model").exists()
+
+
+def test_predict_refuses_another_language_and_prints_nothing(cli, model, tmp_path):
+    (tmp_path / "news.txt").write_text("The factory caught fire last night.\n")
+    assert "cannot read 'The factory" in cli("predict", model, tmp_path / "news.txt", fails=True)
+
+
+def test_predict_gives_its_first_row_before_it_has_scored_the_last(model, write_jsonl, monkeypatch):
+    pipe, scored = pipeline("event-detection", model=str(model), batch_size=1), []
+    monkeypatch.setattr(pipe, "size_of", lambda window: scored.append(window) or 0)
+    first = next(predict(pipe, str(write_jsonl([{"text": "工厂起火了。"}] * 200))))
+    assert first["events"][0]["trigger"] == "起火" and len(scored) < 100
+
+
+@pytest.mark.parametrize(("given", "use_cpu"), [({}, True), ({"backbone": "bert"}, False), ({"use_cpu": False}, False)])
+def test_training_takes_the_gpu_unasked_only_with_a_backbone(monkeypatch, given, use_cpu):
+    monkeypatch.setattr("torch.accelerator.is_available", lambda: True)
+    monkeypatch.setattr(TrainingArguments, "__post_init__", lambda self: None)  # It would look for the GPU.
+    assert settings.resolve(RECIPES["tlnn"], {"train": "data", "output_dir": "model", **given})[1].use_cpu == use_cpu

@@ -23,7 +23,7 @@ def test_inexpressible_triggers_are_listed_and_not_learned_as_o():
 
 def test_long_rows_are_cut_at_sentence_ends_and_never_in_a_trigger():
     text = "工厂起火。" + "城" * 7 + "起火" + "里" * 9
-    pieces = list(split_long_rows([row(text, (2, 4, "a"), (12, 14, "a"))], 8))
+    pieces = list(split_long_rows([row(text, (2, 4, "a"), (12, 14, "a"))], 8, "character"))
     assert pieces == [row("工厂起火。", (2, 4, "a")), row("城" * 7 + "起火", (7, 9, "a")), row("里" * 8), row("里")]
 
 

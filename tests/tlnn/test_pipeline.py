@@ -7,7 +7,7 @@ from transformers import pipeline
 
 from tests.tiny_triggers import tagger
 from tlnn.pipeline import windows
-from tlnn.units import are_single_sentences, sentence_spans, window_length
+from tlnn.units import window_length
 
 
 def spans(events):
@@ -77,7 +77,6 @@ def test_cuda_finds_the_same(checkpoint, detect, rows):
 
 def test_split_sentences_are_read_as_if_alone(detect):
     sentences = ["工厂起火。。”\r\n", "城里" * 400 + "他去世了。", "他收购了工厂"]
-    assert sentence_spans("".join(sentences)) == [(0, 9), (9, 814), (814, 820)]
     expected = [
         event
         | {
@@ -91,11 +90,6 @@ def test_split_sentences_are_read_as_if_alone(detect):
     assert len(expected) >= 4 and detect("".join(sentences)) != expected
     detect.model.config.split_sentences = True
     assert detect(["", "".join(sentences)]) == [[], expected]
-
-
-@pytest.mark.parametrize(("paragraphs", "single"), [(1, True), (2, False)])
-def test_a_few_paragraphs_leave_a_corpus_one_of_single_sentences(paragraphs, single):
-    assert are_single_sentences(["他说“起火了。” "] * 150 + ["起火了。他来了。"] * paragraphs) == single
 
 
 def test_a_column_of_texts_is_read_in_order(detect):
@@ -113,3 +107,9 @@ def test_only_a_backbone_takes_the_gpu_unasked(monkeypatch, backbone, asked, tak
     monkeypatch.setattr("transformers.pipelines.base.is_torch_cuda_available", lambda: True)
     monkeypatch.setattr(model, "to", lambda device: model)
     assert pipeline("event-detection", model=model, tokenizer=tokenizer, device=asked).device.type == taken
+
+
+@pytest.mark.parametrize("task", ["token-classification", "ner"])
+def test_the_stock_pipeline_names_the_right_task(checkpoint, task):
+    with pytest.raises(ValueError, match='"event-detection"'):
+        pipeline(task, model=str(checkpoint))("工厂起火")

@@ -53,6 +53,7 @@ class Lexicon:
         return [sense.split() for sense in self.senses[word]]
 
     def sense_count(self, word: str) -> int:
+        """0 for an unknown word."""
         return len(self.senses.get(word, ()))
 
     def sense_names(self, word: str) -> Sequence[str]:
@@ -64,15 +65,18 @@ class Lexicon:
         return dict(zip(self.sense_names(word), self[word], strict=True)) if word in self else {}
 
     def sememes(self) -> list[str]:
+        """All that any sense has, in order."""
         distinct = {sense for senses in self.senses.values() for sense in senses}
         return sorted({sememe for sense in distinct for sememe in sense.split()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one JSON file."""
         content = {"format_version": FORMAT_VERSION, "senses": self.senses, "names": self.names}
         Path(path).write_text(json.dumps(content, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Lexicon":
+        """Reads what `save` wrote."""
         content = read_versioned(path)
         lexicon = cls()
         lexicon.senses, lexicon.names = content["senses"], content["names"]

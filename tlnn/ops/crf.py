@@ -23,6 +23,10 @@ def _backend(scores: Tensor, fused: bool | None) -> ModuleType:
     return crf_torch
 
 
+def _precision(device: torch.device) -> torch.dtype:
+    return torch.float32 if device.type == "mps" else torch.float64  # MPS has no doubles
+
+
 class _Paths:
     """Sums over all paths. They are kept as rescaled products, so a step is a matrix product and no log-sum-exp."""
 
@@ -45,7 +49,8 @@ class _Paths:
         past, future = self.both_ways()
         arrival = future * self.factors / self.scale[:, None]
         arrival[self.bounds[:-1]] = 0
-        return past * future, self.transitions * (past[:-1].T @ arrival[1:])
+        with torch.autocast(past.device.type, enabled=False):
+            return past * future, self.transitions * (past[:-1].T @ arrival[1:])
 
 
 class _LogPartition(torch.autograd.Function):
@@ -81,7 +86,7 @@ class CRF(nn.Module):
 
     def _scores(self, emissions: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor, np.ndarray]:
         """Emissions with the start and stop scores added, transitions, and where each sentence begins."""
-        precision = torch.float32 if emissions.device.type == "mps" else torch.float64
+        precision = _precision(emissions.device)
         learned = self.transitions, self.start_transitions, self.stop_transitions
         transitions, start, stop = (
             weights.to(precision) + torch.as_tensor(barred, dtype=precision, device=weights.device)

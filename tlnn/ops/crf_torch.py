@@ -18,11 +18,12 @@ def _steps(bounds: np.ndarray, forwards: bool, device: torch.device) -> tuple[Te
 def sweep(factors: Tensor, transitions: Tensor, bounds: np.ndarray, forwards: bool) -> tuple[Tensor, Tensor]:
     sums, scale = torch.empty_like(factors), factors.new_empty(len(factors))
     arriving = factors.new_ones(len(bounds) - 1, len(transitions))
-    for rows in _steps(bounds, forwards, factors.device):
-        sums[rows] = arriving = arriving[: len(rows)]
-        weights = arriving * factors[rows]
-        scale[rows] = total = weights.sum(1)
-        arriving = (weights / total[:, None]) @ transitions
+    with torch.autocast(factors.device.type, enabled=False):  # It would halve the precision where there are no doubles.
+        for rows in _steps(bounds, forwards, factors.device):
+            sums[rows] = arriving = arriving[: len(rows)]
+            weights = arriving * factors[rows]
+            scale[rows] = total = weights.sum(1)
+            arriving = (weights / total[:, None]) @ transitions
     return sums, scale
 
 

@@ -29,9 +29,9 @@ class BackboneOptions(TrainOptions):
 
 
 def backbone_defaults(options: Any) -> dict[str, Any]:
-    """The encoder takes nearly all of the time, so it runs in bf16, on batches with little padding."""
+    """An encoder takes nearly all of the time, so it runs in bf16, on batches with little padding."""
     if not options.backbone:
-        return {}
+        return {"use_cpu": True}  # The compiled kernels are the fast path.
     return {
         "bf16": True,
         "train_sampling_strategy": "group_by_length",

@@ -18,9 +18,10 @@ from tlnn.lexicon import Lexicon
 from tlnn.lexicon.vectors import InitialVectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.modeling_tlnn import TLNNForTokenClassification
+from tlnn.sentences import are_single_sentences
 from tlnn.tagging import group_types
 from tlnn.tokenization_tlnn import TLNNTokenizer
-from tlnn.units import are_single_sentences, natural_unit, window_length
+from tlnn.units import natural_unit, window_length
 
 from ...core.word_vectors import WordVectors
 from ...training.fitting import fit
@@ -136,7 +137,7 @@ def _model(
     names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
     settings = {name: getattr(options, name) for name in names}
     settings |= VARIANTS[options.variant].config | vectors.sizes() | (BACKBONE_SETTINGS if options.backbone else {})
-    settings["split_sentences"] = are_single_sentences([row["text"] for row in rows])
+    settings["split_sentences"] = are_single_sentences([row["text"] for row in rows], tokenizer.unit)
     groups = group_types(rows)
     settings["type_prior"] = options.type_prior if sum(map(len, groups)) > 1 else 0.0
     config = TLNNConfig.for_tokenizer(tokenizer, groups, **settings)
@@ -148,7 +149,8 @@ def _model(
 
 def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
     """The encoded rows, and how many of their triggers the model cannot express."""
-    pieces = list(split_long_rows(rows, window_length(collator.tokenizer.unit)))
+    unit = collator.tokenizer.unit
+    pieces = list(split_long_rows(rows, window_length(unit), unit))
     lost = sum(len(collator.inexpressible(piece)) for piece in pieces)
     triggers = sum(len(row["events"]) for row in rows)
     print(

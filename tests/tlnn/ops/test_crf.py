@@ -97,3 +97,16 @@ def test_illegal_labels_are_refused(fused, device):
     crf, emissions = make(fused, device, 0)
     with pytest.raises(ValueError, match="not legal"):
         crf(emissions, LENGTHS, torch.full([10], NAMES.index("I-人生-死亡"), device=device))
+
+
+def test_autocast_changes_nothing_on_a_device_without_doubles(fused, device, monkeypatch):
+    monkeypatch.setattr("tlnn.ops.crf._precision", lambda device: torch.float32)
+    crf, emissions = make(fused, device, 0, 2.0)
+    results = []
+    for enabled in False, True:
+        with torch.autocast(device, torch.bfloat16, enabled=enabled):
+            tags = crf.decode(emissions, LENGTHS)
+            loss = crf(emissions, LENGTHS, tags)
+            scores = crf.span_probabilities(emissions, LENGTHS, tags, decode_spans(tags.cpu().numpy()))
+            results.append([tags, loss, scores, *torch.autograd.grad(loss, [emissions, *crf.parameters()])])
+    torch.testing.assert_close(*results)
