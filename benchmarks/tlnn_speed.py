@@ -1,8 +1,10 @@
-"""TLNN's characters a second on FewFC with the full lexicon, beside `nn.LSTM` with `pytorch-crf` and no lattice.
+"""TLNN's characters a second on FewFC with the full lexicon, beside two networks that have no lattice.
 
 GRAPHBERT_DATA=... python benchmarks/tlnn_speed.py
 
-Both have hidden size 80 + 80 and read the same batches, sorted by length, which spares the LSTM most of its padding.
+One is the usual tagger, `nn.LSTM` with `pytorch-crf`, which decodes in Python. The other is the bare `nn.LSTM`, which
+tags nothing and so is the limit. All have hidden size 80 + 80 and read the same batches, sorted by length, which spares
+the LSTM most of its padding.
 """
 
 import argparse
@@ -25,8 +27,20 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--batch-size", type=int, default=32)
 parser.add_argument("--sentences", type=int, default=896)
 parser.add_argument("--bert", action="store_true", help="also time one sentence a call beside bert-base-chinese")
+parser.add_argument("--device", default="cpu")
 options = parser.parse_args()
-device = "cuda" if torch.cuda.is_available() else "cpu"
+device = options.device
+
+
+class BareLSTM(nn.Module):
+    def __init__(self, config: TLNNConfig) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(config.vocab_size, config.unit_size)
+        self.lstm = nn.LSTM(config.unit_size, config.hidden_size, batch_first=True, bidirectional=True)
+
+    def forward(self, input_ids: Tensor, **unused: Tensor) -> Tensor:
+        hidden = self.lstm(self.embedding(input_ids))[0]
+        return hidden.square().mean() if self.training else hidden
 
 
 class PlainTagger(nn.Module):
@@ -51,6 +65,7 @@ config = TLNNConfig.for_tokenizer(tokenizer, group_types(training_rows), type_pr
 types = sorted(kind for group in config.type_groups for kind in group)
 torch.manual_seed(0)
 ours, plain = TLNNForTokenClassification(config).to(device), PlainTagger(config, len(tag_names(types))).to(device)
+bare = BareLSTM(config).to(device)
 
 our_batches, plain_batches = [], []
 for start in range(0, len(rows), options.batch_size):
@@ -84,10 +99,12 @@ def prediction(model: nn.Module, batches: list[dict[str, Any]]) -> Callable[[], 
 
 
 def report(jobs: dict[str, Callable[[], object]], characters: int, rounds: int = 3) -> None:
-    """The first job is the baseline."""
+    """Each job's speed, and that as a multiple of each baseline's."""
     seconds = median_seconds(jobs, rounds)
+    baselines = [taken for name, taken in seconds.items() if "TLNN" not in name]
     for name, taken in seconds.items():
-        print(f"{name:46}{characters / taken:10,.0f} characters a second{next(iter(seconds.values())) / taken:8.2f}")
+        ratios = "".join(f"{baseline / taken:8.2f}" for baseline in baselines)
+        print(f"{name:46}{characters / taken:10,.0f} characters a second{ratios}")
 
 
 characters = sum(map(len, texts))
@@ -97,6 +114,7 @@ print(f"{device}, {torch.get_num_threads()} threads; {characters:,} characters, 
 report(
     {
         "training, nn.LSTM + pytorch-crf": training(plain, plain_batches),
+        "training, bare nn.LSTM": training(bare, plain_batches),
         "training, TLNN": training(ours, our_batches),
         "training, TLNN with the adversarial pass": training(ours, our_batches, 1.0),
     },
@@ -106,6 +124,7 @@ detect = pipeline("event-detection", model=ours, tokenizer=tokenizer, device=dev
 report(
     {
         "prediction, nn.LSTM + pytorch-crf": prediction(plain, plain_batches),
+        "prediction, bare nn.LSTM": prediction(bare, plain_batches),
         "prediction, TLNN": prediction(ours, [{**batch, "labels": None} for batch in our_batches]),
         "pipeline from raw text, TLNN": lambda: detect(texts, batch_size=options.batch_size),
         "pipeline on one long text, TLNN": lambda: detect("".join(texts), batch_size=options.batch_size),
