@@ -101,7 +101,10 @@ class EventDetectionPipeline(BatchedPipeline):
 
     def postprocess(self, outputs: Any, min_score: float | None = None) -> list[Found]:
         least = self.model.config.min_score if min_score is None else min_score
-        return [_triggers(*place, [span for span in spans if span[3] >= least]) for place, spans in outputs]
+        return [
+            _triggers(window, offsets, [one for one in spans if one[3] >= least])
+            for (window, offsets), spans in outputs
+        ]
 
     def join(self, results: list[Found]) -> Found:
         """Where two windows both see a trigger across their border, the first one's reading stands."""
