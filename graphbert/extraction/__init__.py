@@ -1,7 +1,8 @@
 """From documents to event chains."""
 
-from .extractor import Extractor, read_events
+from .extractor import Extractor
 from .jobs import Report, extract_to_file
+from .reading import read_events
 from .spacy_parser import MissingParserError
 
 __all__ = ["Extractor", "MissingParserError", "Report", "extract_to_file", "read_events"]

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from datasets import Dataset
@@ -19,7 +19,8 @@ from .chinese import chinese_clauses
 from .coreference import from_clusters, resolve
 from .english import english_clauses
 from .parse import Parse, language_of
-from .spacy_parser import DEFAULT_MODELS, MissingParserError, SpacyParser
+from .reading import load_parser
+from .spacy_parser import DEFAULT_MODELS, MissingParserError
 from .triggers import triggered_clauses
 
 logger = logging.getLogger(__name__)
@@ -31,8 +32,6 @@ LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
 
 Item = Row | DataError  # a document, or why it could not be read
 Outcome = list[Row] | DataError  # a document's chains, or why it has none
-
-load_parser = cache(SpacyParser)
 
 
 @dataclass(frozen=True)
@@ -142,22 +141,6 @@ class Extractor:
             parts = [documents[number]["sentences"] or [documents[number]["text"]] for number in numbers]
             parses.update(zip(numbers, parser(parts), strict=True))
         return [parses[number] for number in range(len(documents))]
-
-
-def read_events(text: str) -> list[Row]:
-    """The events of one short text, in the order of time, exactly as its chain would hold them.
-
-    >>> [(event["predicate"], event["role"]) for event in read_events("Tom was bitten by a dog")]
-    [('bite', 'obj')]
-
-    Raises:
-        MissingParserError: spaCy, or its model for the text's language, is not installed.
-    """
-
-    def stop(error: DataError) -> None:
-        raise error
-
-    return [event for chain in Extractor(chains="document", min_events=1)([text], stop) for event in chain["events"]]
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

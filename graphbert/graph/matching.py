@@ -184,7 +184,7 @@ def listed(keys: Sequence[str]) -> str:
 
 def _parse(text: str) -> tuple[list[Row], str]:
     """The text's events, or else what stands in the way of reading them."""
-    from ..extraction import read_events  # spaCy takes seconds to load, and most queries need none of it
+    from ..extraction.reading import read_events  # most queries need none of extraction
 
     try:
         return [normalize_event(event) for event in read_events(text)], ""

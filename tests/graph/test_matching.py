@@ -1,7 +1,6 @@
 import pytest
 
-import graphbert.extraction
-from graphbert.extraction import MissingParserError
+from graphbert.extraction import MissingParserError, reading
 from graphbert.graph import UNKNOWN, AmbiguousEventError, EventGraph
 from graphbert.graph.nodes import event_of_key
 from tests.extras import require_parsers
@@ -24,7 +23,7 @@ def no_parser(monkeypatch):
     def missing(text):
         raise MissingParserError("install the parser")
 
-    monkeypatch.setattr(graphbert.extraction, "read_events", missing)
+    monkeypatch.setattr(reading, "read_events", missing)
 
 
 def taken(graph, text):
@@ -51,7 +50,7 @@ def taken(graph, text):
     ],
 )
 def test_keys_fields_and_written_out_events_need_no_parser(graph, monkeypatch, text, node):
-    monkeypatch.delattr(graphbert.extraction, "read_events")
+    monkeypatch.delattr(reading, "read_events")
     assert taken(graph, text) == node
 
 
