@@ -1,7 +1,11 @@
-"""What rows look like, and how files become rows. Needs neither torch nor the rest of graphbert."""
+"""What rows look like, and how files become rows. Needs neither torch nor the rest of graphbert.
 
-from .files import DataError
-from .loading import as_dataset, kind_of, load
+Importing it is cheap: `datasets` is imported only by the builders, `load`, `as_dataset` and a download.
+"""
+
+from .loading import as_dataset, load
 from .output import write_rows
+from .reading import as_table, kind_of, read_table
+from .values import DataError
 
-__all__ = ["DataError", "as_dataset", "kind_of", "load", "write_rows"]
+__all__ = ["DataError", "as_dataset", "as_table", "kind_of", "load", "read_table", "write_rows"]

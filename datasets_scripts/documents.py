@@ -1,29 +1,29 @@
-"""The builder of documents, and a stream of them that survives bad ones."""
+"""What a document looks like, and a stream of them that survives bad ones."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from .builder import RowBuilder
-from .files import RECORD_SUFFIXES, OnError, Placed, Row, Source
+from .files import RECORD_SUFFIXES, Placed, Source
+from .finding import resolve_files
 from .layouts import documents as layouts
 from .layouts.cec_chains import read_cec_document
 from .layouts.conllu import is_forest, read_conllu
-from .loading import resolve_files
-from .values import DataError, brief, checked_meta, checked_offset, checked_text, id_text, parse_json
+from .schemas import rows_in
+from .values import DataError, Row, brief, checked_meta, checked_offset, checked_text, id_text, named_fields, parse_json
 
 Documents = str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]
 
-_READERS: dict[str, Callable[[Source, OnError], Placed]] = {
-    "text": layouts.read_text,
-    "documents": layouts.read_records,
+_READERS: dict[str, Callable[..., Placed]] = {
+    **{layout.name: layout.read for layout in layouts.LAYOUTS},
     "conllu": read_conllu,
     "cec": read_cec_document,
 }
 _FORMAT_BY_SUFFIX = {
     **dict.fromkeys(layouts.TEXT_SUFFIXES, "text"),
     **dict.fromkeys(RECORD_SUFFIXES, "documents"),
+    **layouts.OFFICE_FORMATS,
     ".conllu": "conllu",
     ".xml": "cec",
 }
@@ -33,21 +33,13 @@ _TOKEN_TYPES = {
 }
 
 
-class DocumentRows(RowBuilder):
-    """Documents, `{id, text}` or `{id, sentences}`, with coreference `clusters` and parsed `tokens` where known."""
-
-    kind = "documents"
-
-    def normalize(self, row: Row) -> Row:
-        return normalize_document(row)
-
-
 def normalize_document(row: Mapping[str, Any]) -> Row:
+    """A document's `text` or `sentences`, and its `clusters`, `tokens` and `meta`, checked."""
     text, sentences = row.get("text"), row.get("sentences")
     if text is not None:
         sentences = None
     elif sentences is None:
-        raise DataError("found neither 'text' nor 'sentences'; give the document's field one of those names")
+        raise DataError("found neither 'text' nor 'sentences'; name the text's field with --text-field")
     elif not isinstance(sentences, list | tuple) or not all(isinstance(sentence, str) for sentence in sentences):
         raise DataError(f"'sentences' must be a list of strings, found {brief(sentences)}")
     document = {"text": text, "sentences": sentences}
@@ -101,46 +93,57 @@ def stream_documents(
     format: str | None = None,
     encoding: str = "utf-8",
     split: str | None = None,
+    text_field: str | None = None,
     ignore: Path | None = None,
 ) -> Iterator[Row | DataError]:
     """Each document, with its `id` and `place`, or in its stead the error that says why it cannot be read.
 
     Args:
-        documents: The path of a file or folder, or a dataset or other iterable of texts or rows.
+        documents: The path of a file or folder, or a dataset, a DataFrame or another iterable of texts or rows.
+        format: The files' layout, where their suffixes do not tell it.
+        encoding: Of the text files.
+        split: Which split to take, where a folder holds several.
+        text_field: The field or column that holds a row's text, where it is not `text` or `content`.
         ignore: A file in the folder that is no input.
     """
     if isinstance(documents, Mapping):
         raise DataError("expected several documents: put a single one in a list, or choose one split of a dataset")
     if not isinstance(documents, str | os.PathLike):
-        return (_checked(_as_row(item), str(number), f"document {number}") for number, item in enumerate(documents))
+        if format or split:
+            raise DataError("format and split are for a path; documents in memory take neither")
+        return (_in_memory(item, number, text_field) for number, item in enumerate(rows_in(documents)))
     if format not in (None, *_READERS):
         raise DataError(f"unknown format {format!r} of documents; choose from {', '.join(_READERS)}")
-    files = [file for file in resolve_files(str(documents), split) if not (ignore and _same(file, ignore))]
+    files = [file for file in resolve_files(documents, split) if not (ignore and _same(file, ignore))]
     # A corpus that was named has no folder of the user's.
     is_folder = Path(documents).is_dir() or not files
     root = Path(documents) if is_folder else Path(os.path.commonpath([file.parent for file in files]))
-    return (item for file in files for item in _read(Source(file, encoding), format, file.relative_to(root).as_posix()))
+    sources = (Source(file, encoding, text_field) for file in files)
+    return (item for source in sources for item in _read(source, format, source.path.relative_to(root).as_posix()))
 
 
 def _same(file: Path, other: Path) -> bool:
-    return file.name == other.name and file.resolve() == other.resolve()
+    return other.exists() and file.samefile(other)
 
 
-def _as_row(item: Any) -> Row:
-    return layouts.document_fields(item) if isinstance(item, Mapping) else {"text": item}
+def _in_memory(item: Any, number: int, text_field: str | None) -> Row | DataError:
+    try:
+        row = layouts.document_fields(named_fields(item, text_field)) if isinstance(item, Mapping) else {"text": item}
+    except DataError as error:
+        return DataError(f"document {number}: {error}")
+    return _checked(row, str(number), f"document {number}")
 
 
 def _read(source: Source, format: str | None, name: str) -> Iterator[Row | DataError]:
     errors: list[DataError] = []
     try:
         if not (format := format or _FORMAT_BY_SUFFIX.get(source.suffix)):
+            source.read_start(0)  # which names a workbook, an archive or an image for what it is
             raise source.error(None, f"cannot read {source.suffix} files; save it as .txt, or give --format")
         for number, (place, row) in enumerate(_READERS[format](source, errors.append)):
             yield from errors
             errors.clear()
-            whole_file = format in ("text", "cec")
-            where = source.place(None if whole_file else place)
-            yield _checked(row, name if whole_file else f"{name}:{number}", where)
+            yield _checked(row, name if place is None else f"{name}:{number}", source.place(place))
     except DataError as error:
         errors.append(error)
     except OSError as error:

@@ -1,5 +1,6 @@
 """What an event, a chain and a question look like."""
 
+import math
 import re
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
@@ -33,7 +34,10 @@ _ORIGIN = ("document", "start", "end", "type")
 EVENT_FIELDS = (*WORD_FIELDS, "role", "negated", "text", *_ORIGIN, "modality", "arguments")
 
 _NO_FIELDS = dict.fromkeys(EVENT_FIELDS)
-_TRUTH: dict[object, bool] = {None: False, "": False, False: False, "false": False, True: True, "true": True}
+_TRUTH: dict[object, bool] = {
+    **dict.fromkeys((None, False, "", "false", "no", "0", "0.0"), False),
+    **dict.fromkeys((True, "true", "yes", "1", "1.0"), True),
+}
 
 
 def normalize_event(event: Any) -> Row:
@@ -49,16 +53,16 @@ def normalize_event(event: Any) -> Row:
         fields["modality"] = _one_of(MODALITIES, event["modality"], "modality")
     if event.get("arguments") is not None:
         fields["arguments"] = normalize_arguments(event["arguments"])
-    if fields["predicate"] is None:
-        if fields["text"] is None or any(fields[name] for name in WORD_FIELDS):
-            given = {name: value for name, value in event.items() if value is not None}
-            raise DataError(f"an event needs a predicate, or must be a non-empty string; found {brief(given)}")
-        return {**_NO_FIELDS, **fields, "role": None}
-    role = _one_of(ROLES, fields["role"], "role") if fields["role"] else role_of_protagonist(fields)
     negated = event.get("negated")
     negated = negated.strip().lower() if isinstance(negated, str) else negated
     if isinstance(negated, tuple) or not isinstance(negated, Hashable) or negated not in _TRUTH:
         raise DataError(f"negated is {brief(negated)}; use true or false")
+    if fields["predicate"] is None:
+        if fields["text"] is None or _TRUTH[negated] or any(fields[name] for name in WORD_FIELDS):
+            given = {name: value for name, value in event.items() if value is not None}
+            raise DataError(f"an event needs a predicate, or must be a non-empty string; found {brief(given)}")
+        return {**_NO_FIELDS, **fields, **_origin(event), "role": None}
+    role = _one_of(ROLES, fields["role"], "role") if fields["role"] else role_of_protagonist(fields)
     return {**_NO_FIELDS, **fields, **_origin(event), "role": role, "negated": _TRUTH[negated]}
 
 
@@ -104,11 +108,12 @@ def _origin(event: Mapping[str, Any]) -> Row:
             with suppress(DataError):
                 origin[name] = checked_offset(value, name)
         elif type(value) in (str, int):
-            origin[name] = id_text(value)
+            origin[name] = id_text(value) or None
     return origin
 
 
 def normalize_events(row: Mapping[str, Any], field: str, at_least: int) -> list[Row]:
+    """The events in one of a row's fields, of which there must be `at_least` so many."""
     events = row.get(field)
     if not isinstance(events, list | tuple):
         raise DataError(f"{field!r} must be a list of events, found {'nothing' if events is None else brief(events)}")
@@ -141,6 +146,7 @@ def _link(link: Row, events: int) -> Row:
 
 
 def normalize_question(row: Any) -> Row:
+    """A question's `context`, `candidates` and `label`, checked. The label may be None."""
     if not isinstance(row, Mapping):
         raise DataError(f"a question is an object with 'context' and 'candidates', found {brief(row)}")
     context, candidates = normalize_events(row, "context", 1), normalize_events(row, "candidates", 2)
@@ -152,6 +158,28 @@ def normalize_question(row: Any) -> Row:
             raise DataError(f"label is {brief(label)}; use the answer's index, from 0 to {len(candidates) - 1}")
         label = int(float(label))
     return {"context": context, "candidates": candidates, "label": label}
+
+
+def normalize_contrast(row: Mapping[str, Any]) -> Row:
+    """A `similar` and a `dissimilar` pair of events, checked."""
+    return {"similar": _pair(row, "similar"), "dissimilar": _pair(row, "dissimilar")}
+
+
+def normalize_rated_pair(row: Mapping[str, Any]) -> Row:
+    """A `pair` of events and its `rating`, checked."""
+    try:
+        rating = float(str(row.get("rating")))
+    except ValueError:
+        rating = math.nan
+    if not math.isfinite(rating):
+        raise DataError(f"the rating is {brief(row.get('rating'))}; write a number such as 4.5")
+    return {"pair": _pair(row, "pair"), "rating": rating}
+
+
+def _pair(row: Mapping[str, Any], field: str) -> list[Row]:
+    if isinstance(events := row.get(field), list) and len(events) != 2:
+        raise DataError(f"{field!r} has {len(events):,} events; give two")
+    return normalize_events(row, field, at_least=2)
 
 
 def event_text(event: Event) -> str:
@@ -177,4 +205,5 @@ def _words(value: Any, name: str) -> str | None:
 
 
 def role_of_protagonist(fields: Row) -> str:
+    """The role of the slot that holds `X`, or else "subj"."""
     return next((role for role, slot in SLOT_OF_ROLE.items() if fields[slot] == PROTAGONIST), "subj")

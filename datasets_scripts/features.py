@@ -5,7 +5,7 @@ from uuid import uuid4
 import datasets
 import pyarrow as pa
 
-from .schemas import SCHEMAS
+from .schemas import SCHEMAS, with_schema
 
 
 def _features(schema: pa.Schema) -> datasets.Features:
@@ -21,10 +21,5 @@ CHAIN_FEATURES, QUESTION_FEATURES = FEATURES["chains"], FEATURES["questions"]
 
 def dataset_of(table: pa.Table, kind: str) -> datasets.Dataset:
     """A table of checked rows as a dataset in memory. Missing columns become null."""
-    schema = FEATURES[kind].arrow_schema
-    columns = [
-        table[field.name].cast(field.type) if field.name in table.column_names else pa.nulls(len(table), field.type)
-        for field in schema
-    ]
     # Without a fingerprint, `datasets` would hash the whole table.
-    return datasets.Dataset(pa.table(columns, schema=schema), fingerprint=uuid4().hex)
+    return datasets.Dataset(with_schema(table, FEATURES[kind].arrow_schema), fingerprint=uuid4().hex)

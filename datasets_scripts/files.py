@@ -2,26 +2,26 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from .tables import MAX_TITLE_LINES, find_header
-from .values import MAX_LINE_CHARACTERS, DataError, Row, brief, id_text, lower_names, parse_json
+from .tables import MAX_TITLE_LINES, find_header, table_rows
+from .values import MAX_LINE_CHARACTERS, DataError, Row, id_text, named_fields, parse_json
 
-Placed = Iterator[tuple[int | str, Row]]  # each row with its place in the file, for `Source.error`
+Placed = Iterator[tuple[int | str | None, Row]]  # each row with its place, for `Source.error`; None for a whole file
 OnError = Callable[[DataError], None] | None
 
 # A gzipped file that is read whole is refused once it has unpacked to more than both of these.
@@ -30,15 +30,40 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json", ".parquet", *TABLE_SUFFIXES)
 COLUMN_NAME = re.compile(r"id|text|content|context|events|subject|predicate|word|target|(input)?sentence\d*s?")
 
+_SAVE_AS_CSV, _SAVE_AS_TEXT = "save it as CSV (UTF-8)", "save it as .docx or plain text"
+# What to call a file that is not text: by its first bytes, and then by its suffix.
+_BINARY_TYPES = {
+    rb"%PDF-": "a PDF; end its name with .pdf, and give it where documents are read",
+    rb"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or plain text",
+    rb"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or plain text",
+    rb"\{\\rtf": f"an RTF file; {_SAVE_AS_TEXT}",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed, and not with gzip; unpack it",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image; run OCR on it, or move it away from the data",
+    rb"PAR1\x15": "a Parquet file; end its name with .parquet",
+}
+_OFFICE_TYPES = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), f"an Excel workbook; {_SAVE_AS_CSV}"),
+    **dict.fromkeys((".ods", ".numbers"), f"a spreadsheet; {_SAVE_AS_CSV}"),
+    **dict.fromkeys((".doc", ".odt", ".pages"), f"a word processor's file; {_SAVE_AS_TEXT}"),
+    ".docx": "a Word file; give it where documents are read, without --format",
+}
+
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
 @dataclass(frozen=True)
 class Source:
-    """One input file, gzipped or not."""
+    """One input file, gzipped or not.
+
+    Attributes:
+        text_field: The field that `records` gives as `text`.
+        left_out: Where `leave_out` counts, if anybody asks.
+    """
 
     path: Path
     encoding: str = "utf-8"
+    text_field: str | None = None
+    left_out: Counter[str] | None = field(default=None, compare=False)
 
     @cached_property
     def _unzipped_name(self) -> Path:
@@ -60,6 +85,15 @@ class Source:
 
     def error(self, place: int | str | None, message: str) -> DataError:
         return DataError(f"{self.place(place)}: {message}")
+
+    def quote_error(self, line: int) -> DataError:
+        """The error for a table's row whose quotes are broken."""
+        return self.error(line, 'a stray quotation mark; wrap the cell in quotes, and write its own twice ("")')
+
+    def leave_out(self, what: str, times: int = 1) -> None:
+        """Note something in the file that the rows have no place for."""
+        if self.left_out is not None and times:
+            self.left_out[what] += times
 
     @contextmanager
     def _open_bytes(self) -> Iterator[io.BufferedIOBase]:
@@ -84,12 +118,20 @@ class Source:
                 raise self._not_text() from error
 
     def _not_text(self) -> DataError:
+        if self._binary_type:
+            return self.error(None, f"is {self._binary_type}")
         advice = "name its encoding with --encoding (gbk, utf-16 or utf-16-le, say), or save it as plain text"
         return self.error(None, f"not {self.encoding} text; {advice}")
 
+    @cached_property
+    def _binary_type(self) -> str | None:
+        types = (what for pattern, what in _BINARY_TYPES.items() if re.match(pattern, self.magic))
+        what = next(types, None)
+        return what and _OFFICE_TYPES.get(self.suffix, what)
+
     def _opening(self, text: str) -> str:
         """Text from the file's start, without a byte order mark. UTF-16 can pass for UTF-8, but is full of NULs."""
-        if "\0" in text[:1000]:
+        if "\0" in text[:1000] or self._binary_type:
             raise self._not_text()
         return text.removeprefix("\ufeff")
 
@@ -98,13 +140,17 @@ class Source:
             return self._opening(file.read(characters + 1))
 
     def read_bytes(self) -> bytes:
-        limit = max(MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO * self.path.stat().st_size)
+        """The whole file, unpacked."""
         content = io.BytesIO()
         with self._open_bytes() as file:
             while content.write(file.read(1 << 20)):
-                if content.tell() > limit:
-                    raise self.error(None, f"unpacks to over the limit of {limit:,} bytes; unpack it first")
+                self.check_unpacked(content.tell())
         return content.getvalue()
+
+    def check_unpacked(self, size: int) -> None:
+        """Refuse a file that swells out of all proportion when it is unpacked."""
+        if size > (limit := max(MAX_UNPACKED_BYTES, MAX_UNPACKING_RATIO * self.path.stat().st_size)):
+            raise self.error(None, f"unpacks to over the limit of {limit:,} bytes; unpack it first")
 
     def read_text(self) -> str:
         try:
@@ -150,7 +196,10 @@ class Source:
     @cached_property
     def first_record(self) -> Row:
         """The first record, for telling layouts apart. Empty where the file holds no records."""
-        return next(self.records(), (0, {}))[1] if self.suffix in RECORD_SUFFIXES or self.holds_json else {}
+        if self.suffix not in RECORD_SUFFIXES and not self.holds_json:
+            return {}
+        with closing(self.records()) as records:  # Windows cannot replace a file that is still open
+            return next(records, (0, {}))[1]
 
     def has_fields(self, *names: str) -> bool:
         return all(name in self.first_record for name in names)
@@ -158,18 +207,21 @@ class Source:
     def has_any_field(self, *names: str) -> bool:
         return any(name in self.first_record for name in names)
 
-    def records(self, on_error: OnError = None) -> Placed:
+    def records(self, on_error: OnError = None) -> Generator[tuple[int | str, Row], None, None]:
         """The records of JSON Lines, a JSON array, CSV or Parquet, with their places. Field names are lower-cased.
 
         With `on_error`, a bad record is passed to it and skipped. Damage to the file as a whole is always raised.
         """
         readers = {".parquet": self._parquet_records, **dict.fromkeys(TABLE_SUFFIXES, self._table_records)}
         for place, record in readers.get(self.suffix, self._json_records)():
-            if isinstance(record, dict):
-                yield place, lower_names(record)
-                continue
             if not isinstance(record, DataError):
-                record = self.error(place, f"expected an object with named fields, found {brief(record)}")
+                try:
+                    fields = named_fields(record, self.text_field)
+                except DataError as error:
+                    record = self.error(place, str(error))
+                else:
+                    yield place, fields
+                    continue
             if on_error is None:
                 raise record
             on_error(record)
@@ -194,6 +246,8 @@ class Source:
             return self.error(line, str(error))
 
     def _parquet_records(self) -> Iterator[tuple[int | str, Any]]:
+        import pyarrow.parquet as pq
+
         with self._open_bytes() as file:
             try:
                 rows = (row for batch in pq.ParquetFile(file).iter_batches(1024) for row in batch.to_pylist())
@@ -202,31 +256,28 @@ class Source:
                 raise self.error(None, f"not a whole Parquet file ({' '.join(str(error).split())})") from error
 
     def _table_records(self) -> Iterator[tuple[int | str, Any]]:
-        if (header := find_header(self.first_lines, COLUMN_NAME)) is None:
-            raise self.error(None, "found no header row with a known column name, such as id or text; add one")
+        known = re.compile(re.escape(self.text_field.strip().lower())) if self.text_field else COLUMN_NAME
+        if (header := find_header(self.first_lines, known)) is None:
+            advice = "add one, or name the text's column with --text-field"
+            raise self.error(None, f"found no header row with the column {self.text_field or 'id or text'}; {advice}")
         line, separator, names = header
         if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
             raise self.error(line, f"two columns are named {repeated[0]!r}; rename one")
         if self.suffix == ".tsv" and len(names) == 1:
             separator = "\t"
-        quotes = 0  # in the row so far
+        for number, cells in table_rows(islice(self.lines(keep_ends=True), line, None), separator, len(names)):
+            if cells is None:
+                yield number, self.quote_error(number)
+            elif not any(cell.strip() for cell in cells):
+                continue
+            elif len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
+                problem = f"{len(cells)} cells under a header of {len(names)}; check the row's quotes"
+                yield number, self.error(number, problem)
+            else:
+                yield number, dict(zip(names, cells, strict=False))
 
-        def trimmed_lines() -> Iterator[str]:
-            nonlocal line, quotes
-            for line, text in islice(self.lines(keep_ends=True), header.line, None):  # noqa: B007
-                quotes += text.count('"')
-                bare = text.rstrip("\r\n")
-                yield text if quotes % 2 else bare.rstrip(" ") + text[len(bare) :]
 
-        try:
-            for cells in csv.reader(trimmed_lines(), delimiter=separator, skipinitialspace=True, strict=True):
-                quotes = 0
-                if not any(cell.strip() for cell in cells):
-                    continue
-                if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
-                    problem = f"{len(cells)} cells under a header of {len(names)}; check the row's quotes"
-                    yield line, self.error(line, problem)
-                else:
-                    yield line, dict(zip(names, cells, strict=False))
-        except csv.Error as error:
-            raise self.error(line, f"{error}; check the row's quotes") from error
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

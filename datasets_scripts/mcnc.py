@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +9,14 @@ from datasets import Dataset
 
 from .builder import FilesConfig, RowBuilder
 from .cloze import ClozeSettings, generate_questions
-from .event_chains import EventChains
-from .event_similarity import download_cmcnc
-from .events import normalize_question
 from .features import dataset_of
-from .files import DataError, Row
+from .files import Source
+from .reading import checked_rows
+from .schemas import table_of
+from .values import DataError, Row
 
 
-@dataclass
+@dataclass(kw_only=True)
 class MCNCConfig(FilesConfig):
     """With `from_chains`, the files hold chains, and questions are cut from them with those settings."""
 
@@ -29,17 +28,13 @@ class MCNC(RowBuilder):
 
     BUILDER_CONFIG_CLASS = MCNCConfig
     kind = "questions"
-    corpora = {"cmcnc": download_cmcnc}
 
-    def normalize(self, row: Row) -> Row:
-        return normalize_question(row)
-
-    def rows(self, files: list[str]) -> Iterator[Row]:
-        config = self.config
-        if config.from_chains is None:
-            return super().rows(files)
-        chains = EventChains.from_files(list(map(Path, files)), format=config.format, encoding=config.encoding)
-        return generate_questions(chains, config.from_chains)
+    def rows(self, sources: list[Source]) -> Iterator[Row]:
+        """The files' questions, or those cut from their chains."""
+        if self.config.from_chains is None:
+            return super().rows(sources)
+        chains = table_of(checked_rows("chains", sources, self.config.format), "chains")
+        return generate_questions(dataset_of(chains, "chains"), self.config.from_chains)
 
 
 def labels_of(questions: Dataset, name: str) -> list[int]:

@@ -1,35 +1,31 @@
-"""Writing that leaves either the whole result or nothing."""
+"""Writing rows, and the checks that keep a command from destroying its input."""
 
 import gzip
-import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-from datasets import Dataset
+import pyarrow as pa
 
+from .files import Source
+from .finding import folder_files, local_path
+from .layouts import find_layout
+from .schemas import arrow_of, is_columnar, rows_in, tables_of
 from .values import DataError, Row, checked_meta
+from .writing import atomic_output, json_line
 
-
-@contextmanager
-def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path for a file or folder, and move it to `path` when the block ends without an error.
-
-    A file is replaced. A folder that holds anything never is: see `require_free_folder`.
-    """
-    target = Path(path).absolute()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
-    try:
-        yield staging / target.name
-        (staging / target.name).replace(target)
-    finally:
-        shutil.rmtree(staging)
+__all__ = [
+    "atomic_output",
+    "compact",
+    "json_line",
+    "require_free_folder",
+    "require_not_input",
+    "require_rows_output",
+    "write_rows",
+]
 
 
 def require_free_folder(path: str | os.PathLike[str]) -> None:
@@ -39,8 +35,36 @@ def require_free_folder(path: str | os.PathLike[str]) -> None:
         raise DataError(f"{folder}: already exists and is not empty; choose another folder or remove it")
 
 
+def require_rows_output(path: str | os.PathLike[str], source: object = None, replaces: str | None = None) -> None:
+    """Refuse, before any work is done, a path that `write_rows` cannot write or that `require_not_input` refuses."""
+    if not Path(path).name.lower().endswith((".jsonl", ".jsonl.gz", ".parquet")) or Path(path).is_dir():
+        raise DataError(f"{path}: unknown output type; name a .jsonl, .jsonl.gz or .parquet file")
+    require_not_input(path, source, replaces)
+
+
+def require_not_input(path: str | os.PathLike[str], source: object, replaces: str | None = None) -> None:
+    """Refuse an output that is the input, or a file of the input's folder, under whatever name or link.
+
+    Args:
+        path: The output.
+        source: The input as the user named it. Anything but a path passes.
+        replaces: "chains" or "questions", for a command that writes those and reads another kind. A file of them in
+            the input's folder is an earlier output, and may be replaced.
+    """
+    output = Path(path)
+    if not (output.is_file() and isinstance(source, str | os.PathLike) and (named := local_path(source))):
+        return
+    if output.samefile(named):
+        raise DataError(f"{path}: is the input; choose another output")
+    if named.is_dir() and any(map(output.samefile, folder_files(named))):
+        with suppress(DataError):
+            if replaces and find_layout(Source(output), ["documents"]).name == replaces:
+                return
+        raise DataError(f"{path}: is one of the inputs in {source}; choose an output outside that folder")
+
+
 def compact(value: Any) -> Any:
-    """A row as people write it: without empty fields, and with plain events as strings."""
+    """A row as people write it: without empty fields, with plain events as strings and `meta` as an object."""
     if isinstance(value, list):
         return [compact(item) for item in value]
     if not isinstance(value, dict):
@@ -51,27 +75,50 @@ def compact(value: Any) -> Any:
     return fields["text"] if "predicate" in value and list(fields) == ["text"] else fields
 
 
-def json_line(row: Row) -> str:
-    return json.dumps(row, ensure_ascii=False) + "\n"
+def write_rows(rows: Iterable[Row], path: str | os.PathLike[str], kind: str | None = None) -> int:
+    """Write rows to a .jsonl, .jsonl.gz or .parquet file, which appears only when it is complete.
 
+    Args:
+        rows: A dataset, an Arrow table or any iterable of rows.
+        path: The file. An earlier one is replaced.
+        kind: The kind of checked rows, so that Parquet gets its schema and is written as the rows come.
 
-def require_rows_output(path: str | os.PathLike[str], source: object = None) -> None:
-    """Refuse, before any work is done, a path that `write_rows` cannot write, or that is the `source` of the rows."""
-    output = Path(path)
-    if not output.name.lower().endswith((".jsonl", ".jsonl.gz", ".parquet")) or output.is_dir():
-        raise DataError(f"{path}: unknown output type; name a .jsonl, .jsonl.gz or .parquet file")
-    if isinstance(source, str | os.PathLike) and output.resolve() == Path(source).resolve():
-        raise DataError(f"{path}: is the input; choose another output")
+    Returns:
+        The number of rows.
 
-
-def write_rows(rows: Dataset | Iterable[Row], path: str | os.PathLike[str]) -> None:
-    """Write rows to a .jsonl, .jsonl.gz or .parquet file."""
+    Raises:
+        DataError: If there are no rows. An earlier file then stays as it is.
+    """
     require_rows_output(path)
     name = Path(path).name.lower()
     with atomic_output(path) as temporary:
+        count = 0
         if name.endswith(".parquet"):
-            dataset = rows if isinstance(rows, Dataset) else Dataset.from_list(list(rows))
-            pq.write_table(dataset.with_format("arrow")[:], temporary)
+            count = _write_parquet(rows, temporary, kind)
         else:
-            with (gzip.open if name.endswith(".gz") else open)(temporary, "wt", encoding="utf-8") as file:
-                file.writelines(json_line(compact(row)) for row in rows)
+            with (gzip.open if name.endswith(".gz") else open)(temporary, "wt", encoding="utf-8", newline="\n") as file:
+                for count, row in enumerate(rows_in(rows), 1):  # noqa: B007
+                    file.write(json_line(compact(row)))
+        if not count:
+            raise DataError(f"{path}: not written, since there are no rows")
+    return count
+
+
+def _write_parquet(rows: Iterable[Row], path: Path, kind: str | None) -> int:
+    import pyarrow.parquet as pq
+
+    if is_columnar(rows):
+        tables = iter([arrow_of(rows)])
+    elif kind:
+        tables = tables_of(rows, kind)
+    else:
+        listed = list(rows_in(rows))
+        tables = iter([pa.Table.from_struct_array(pa.array(listed))] if listed else [])
+    if (first := next(tables, None)) is None:
+        return 0
+    count = 0
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+            count += len(table)
+    return count

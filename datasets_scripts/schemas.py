@@ -72,6 +72,40 @@ def table_of(rows: Iterable[Row], kind: str) -> pa.Table:
     return pa.concat_tables(list(tables_of(rows, kind)) or [SCHEMAS[kind].empty_table()])
 
 
+def with_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table with just the columns of `schema`. Those that it lacks are null."""
+    columns = [
+        table[field.name].cast(field.type) if field.name in table.column_names else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
 def arrow_of(rows: Any) -> pa.Table:
     """The table behind a `datasets.Dataset`, or a table as it is."""
     return rows if isinstance(rows, pa.Table) else rows.with_format("arrow")[:]
+
+
+def is_columnar(rows: Any) -> bool:
+    """Whether `arrow_of` takes these rows."""
+    return isinstance(rows, pa.Table) or (hasattr(rows, "with_format") and hasattr(rows, "data"))
+
+
+def rows_in(rows: Any) -> Iterator[Any]:
+    """The rows of a dataset, an Arrow table or a DataFrame as plain dicts, or the items of any other iterable."""
+    if is_columnar(rows):
+        return (row for batch in arrow_of(rows).to_batches(ROWS_PER_TABLE) for row in batch.to_pylist())
+    if hasattr(rows, "itertuples"):
+        cells = rows.astype(object).where(rows.notna(), None).itertuples(index=False, name=None)
+        return (_plain(dict(zip(rows.columns, row, strict=True))) for row in cells)
+    return iter(rows)
+
+
+def _plain(value: Any) -> Any:
+    """pandas holds a list as an array, and an empty field within one as NaN."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and value != value else value

@@ -27,6 +27,7 @@ def brief(value: Any) -> str:
 
 
 def checked_text(value: Any, name: str, limit: int) -> str:
+    """The value, if it is whole text of at most `limit` characters."""
     if not isinstance(value, str):
         raise DataError(f"{name} must be text, found {brief(value)}")
     if len(value) > limit:
@@ -57,7 +58,7 @@ def id_text(value: Any, default: str = "") -> str:
 
 
 def parse_json(text: str) -> Any:
-    """Raises `json.JSONDecodeError`, which knows the line, or else `DataError`."""
+    """The value of a JSON text. Raises `json.JSONDecodeError`, which knows the line, or else `DataError`."""
     too_deep = DataError(f"JSON nested too deeply; the limit is {MAX_NESTING} levels, so flatten it")
     try:
         value = json.loads(text)
@@ -80,6 +81,18 @@ def parse_json(text: str) -> Any:
 def lower_names(record: Mapping[Any, Any]) -> Row:
     """The record with its fields' names in lower case. Beside a field that is spelt so, "Text" is an extra field."""
     return {lower: record.get(lower, value) for name, value in record.items() for lower in [str(name).strip().lower()]}
+
+
+def named_fields(record: Any, text_field: str | None = None) -> Row:
+    """A record's fields in lower case, with `text_field` as its `text`. A `text` of its own becomes `other_text`."""
+    if not isinstance(record, Mapping):
+        raise DataError(f"expected an object with named fields, found {brief(record)}")
+    fields = lower_names(record)
+    if (name := (text_field or "text").strip().lower()) == "text":
+        return fields
+    if name not in fields:
+        raise DataError(f"found no field {text_field!r} among {', '.join(fields):.200}; check --text-field")
+    return {{name: "text", "text": "other_text"}.get(key, key): value for key, value in fields.items()}
 
 
 def checked_objects(value: Any, name: str, shape: str) -> list[Row] | None:

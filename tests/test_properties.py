@@ -10,10 +10,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from datasets_scripts import DataError, write_rows
-from datasets_scripts.documents import full_text, normalize_document
+from datasets_scripts import DataError, as_table, write_rows
+from datasets_scripts.documents import full_text
 from datasets_scripts.layouts.triggers import join_tokens
-from datasets_scripts.loading import builders
+from datasets_scripts.output import compact
 from graphbert import EventGraph
 from graphbert.extraction.extractor import load_parser
 from tests import tiny
@@ -53,7 +53,7 @@ def labelled_texts(draw):
 @given(labelled_texts())
 def test_offsets_survive_a_file(folder, name, row):
     write_rows([row], folder / name)
-    assert rows_of(folder / name) == [("triggers", row)]
+    assert [(kind, compact(read)) for kind, read in rows_of(folder / name)] == [("triggers", row)]
 
 
 @pytest.mark.parametrize("unit", UNITS)
@@ -115,7 +115,7 @@ def test_a_models_tags_are_read_back_from_columns(folder, steps):
     tags, _ = encode_triggers(triggers, split_units("火" * (end + 1), "character")[1], [types])
     columns = "".join(f"火 {tag_names(types)[tag]}\n" for tag in tags[:, 0])
     [(_, row)] = rows_of(save(folder, "columns.txt", columns.encode()))
-    assert [tuple(event.values()) for event in row["events"]] == triggers
+    assert [tuple(event.values())[:3] for event in row["events"]] == triggers
 
 
 words = st.sampled_from(["go", "eat", "devour", "not go", "吃"])
@@ -159,8 +159,7 @@ def read_or_refuse(sample, path):
         return
     for result in results:
         if isinstance(result, tuple) and isinstance(row := result[1], dict):
-            check = normalize_document if result[0] == "documents" else builders()[result[0]]().normalize
-            assert row | check(row) == row
+            assert as_table([row], result[0]).to_pylist() == [row]
 
 
 PIECES = [

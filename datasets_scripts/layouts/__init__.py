@@ -1,15 +1,47 @@
-"""One small reader per file layout. Each module here lists its own in `LAYOUTS`."""
+"""One small reader for each file layout. To add one, write a module with its `LAYOUTS` and list it here."""
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
 
-from ..files import COLUMN_NAME, RECORD_SUFFIXES, DataError, Placed, Source
+from ..files import COLUMN_NAME, RECORD_SUFFIXES, Source
 from ..tables import find_header
+from ..values import DataError
+from . import (
+    annotated,
+    cec,
+    cec_chains,
+    conllu,
+    documents,
+    lexicons,
+    nyt,
+    nyt_graph,
+    rows,
+    stories,
+    trigger_columns,
+    triggers,
+    triples,
+)
+from .layout import ENDS_IN_NUMBER, Layout
 
-ENDS_IN_NUMBER = r".*\s-?\d+\.\d+(e-?\d+)?"
+# In the order in which they are tried: by priority, and then as listed.
+LAYOUTS = sorted(
+    [
+        *annotated.LAYOUTS,
+        *cec.LAYOUTS,
+        *cec_chains.LAYOUTS,
+        *conllu.LAYOUTS,
+        *documents.LAYOUTS,
+        *lexicons.LAYOUTS,
+        *nyt.LAYOUTS,
+        *nyt_graph.LAYOUTS,
+        *rows.LAYOUTS,
+        *stories.LAYOUTS,
+        *trigger_columns.LAYOUTS,
+        *triggers.LAYOUTS,
+        *triples.LAYOUTS,
+    ],
+    key=lambda layout: -layout.priority,
+)
+
 # Most lines of a text file match one of these only if it was meant as something other than prose.
 _NOT_PROSE = {
     r"[^|]*\|.*": "its lines have fields between bars, but not the 3, 4, 7 or 12 of a known layout",
@@ -23,44 +55,15 @@ class UnknownTextError(DataError):
     """A text file that is neither prose nor in a known layout."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How to recognise and read one layout.
-
-    Attributes:
-        name: What `--format` calls it.
-        kind: The kind of row it yields, as in `RowBuilder.kind`.
-        detect: Whether a file looks like it.
-        read: Yields each row with its place in the file (see `Source.error`). The builder checks the rows.
-        priority: Higher is tried first. Binary layouts go above 0, since looking at a binary file's text is an
-            error, and layouts that fit many files go below.
-        last_resort: It is taken only where no other layout fits, and its kind is asked for or the file is prose.
-    """
-
-    name: str
-    kind: str
-    detect: Callable[[Source], bool]
-    read: Callable[[Source], Placed] = Source.records
-    priority: int = 0
-    last_resort: bool = False
-
-
-@cache
-def all_layouts() -> list[Layout]:
-    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    layouts = [layout for module in modules for layout in getattr(module, "LAYOUTS", ())]
-    return sorted(layouts, key=lambda layout: -layout.priority)
-
-
 def find_layout(source: Source, kinds: Sequence[str] = (), format: str | None = None) -> Layout:
     """The layout named by `format`, or else the first that fits the file, preferring those of `kinds`."""
     if format is not None:
-        named = {layout.name: layout for layout in all_layouts()}
+        named = {layout.name: layout for layout in LAYOUTS}
         if format not in named:
             raise DataError(f"unknown format {format!r}; choose from {', '.join(sorted(named))}")
         return named[format]
     other = None
-    for layout in all_layouts():
+    for layout in LAYOUTS:
         wanted = not kinds or layout.kind in kinds
         if other and (other.priority > 0 or not wanted):
             continue
@@ -77,7 +80,8 @@ def _plain_text_layout(source: Source) -> Layout:
     """The layout of a file that nobody asked to have read as plain text, and that no other layout fits."""
     advice = "name the layout with --format"
     if record := source.first_record:
-        problem = f"no known layout starts with the fields {', '.join(record):.200}; check the row, or {advice}"
+        fields = ", ".join(record)
+        problem = f"no known layout starts with the fields {fields:.200}; check the row, give --text-field, or {advice}"
         raise source.error(next(source.records())[0], problem)
     if not source.first_lines or source.suffix in RECORD_SUFFIXES:
         raise source.error(None, "the file holds no rows")
@@ -88,7 +92,7 @@ def _plain_text_layout(source: Source) -> Layout:
     if find_header(source.first_lines, COLUMN_NAME, at_least=2):
         causes = ["it has a table's header, but its name does not end with .csv"]
     number, line = source.first_lines[0]
-    fitting = next((layout for layout in all_layouts() if layout.last_resort and layout.detect(source)), None)
+    fitting = next((layout for layout in LAYOUTS if layout.last_resort and layout.detect(source)), None)
     if fitting and not causes:
         return fitting
     problem = causes[0] if causes else f"it starts with {line.strip()[:40]!r}"

@@ -1,19 +1,28 @@
 """The Chinese Emergency Corpus: XML in which `Sentence > Event > Denoter` marks a trigger."""
 
 import re
+from collections import defaultdict
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ..files import Placed, Source
 from ..values import MAX_NESTING
-from . import Layout
+from .layout import Layout
 from .triggers import CJK
 
 # Pretty-printing put whitespace inside sentences. Only a single space between other scripts' words is the author's.
 _LAYOUT_SPACE = re.compile(rf"(?<![^\W{CJK}])\s+|\s+(?![^\W{CJK}])|\s{{2,}}|[^\S ]")
+ROLE_OF_TAG = {
+    "Participant": "participant",
+    "Object": "participant",
+    "Time": "time",
+    "Location": "place",
+    "Means": "means",
+}
 
 
 def parse_cec(source: Source) -> Element:
+    """The file's root element. A DOCTYPE that declares anything is refused."""
     text = source.read_text()
     xml = text.lstrip()
     lines_above = text.count("\n", 0, len(text) - len(xml))
@@ -47,6 +56,7 @@ def parse_cec(source: Source) -> Element:
 
 
 def outermost_sentences(root: Element) -> list[Element]:
+    """The sentences that lie in no other."""
     nested = {inner for sentence in root.iter("Sentence") for child in sentence for inner in child.iter("Sentence")}
     return [sentence for sentence in root.iter("Sentence") if sentence not in nested]
 
@@ -67,17 +77,45 @@ def text_and_spans(sentence: Element) -> tuple[str, dict[Element, tuple[int, int
     return text, spans
 
 
+def arguments_of(root: Element) -> defaultdict[Element, list[tuple[str, Element]]]:
+    """Each event's arguments, with their roles. oid="o4,s5" marks the object of event 4 and the subject of event 5."""
+    numbered = {event.get("eid", "").lstrip("e"): event for event in root.iter("Event")}
+    arguments = defaultdict(list)
+    for event in root.iter("Event"):
+        for child in (child for child in event if child.tag in ROLE_OF_TAG):
+            marks = re.findall(r"([a-z])(\d+)", ",".join(child.get(f"{letter}id", "") for letter in "sotlm"))
+            for letter, number in marks or [("", "")]:
+                # A lone mark is for the event that holds it, however the annotator numbered it.
+                if (owner := numbered.get(number) if len(marks) > 1 else event) is not None:
+                    role = (
+                        {"s": "subject", "o": "object"}.get(letter) if ROLE_OF_TAG[child.tag] == "participant" else None
+                    )
+                    arguments[owner].append((role or ROLE_OF_TAG[child.tag], child))
+    return arguments
+
+
 def _read(source: Source) -> Placed:
-    for index, sentence in enumerate(outermost_sentences(parse_cec(source))):
+    root = parse_cec(source)
+    arguments = arguments_of(root)
+    source.leave_out("links between events (--format cec-chains keeps them)", len(root.findall(".//eRelation")))
+    source.leave_out("negations (--format cec-chains keeps them)", len(root.findall(".//Event[@polarity='negative']")))
+    for index, sentence in enumerate(outermost_sentences(root)):
         text, spans = text_and_spans(sentence)
-        marked = [(*spans[denoter], denoter.get("type")) for denoter in sentence.iter("Denoter")]
-        # An empty Denoter marks an event that no word names.
-        events = [{"start": start, "end": end, "type": kind} for start, end, kind in marked if start < end]
+        marked = {element: {"start": start, "end": end} for element, (start, end) in spans.items() if start < end}
+        events = []
+        for parent, denoter in ((element, child) for element in spans for child in element.findall("Denoter")):
+            if denoter not in marked:  # an event that no word names
+                source.leave_out("events without a trigger")
+                continue
+            found = [{"role": role, **marked[child]} for role, child in arguments[parent] if child in marked]
+            source.leave_out("arguments outside their trigger's sentence", len(arguments[parent]) - len(found))
+            events.append({**marked[denoter], "type": denoter.get("type"), "arguments": found})
         if text:
             yield f"sentence {index + 1}", {"id": f"{source.stem}-{index}", "text": text, "events": events}
 
 
 def is_cec(source: Source) -> bool:
+    """Whether the file opens as CEC's do."""
     return source.head.lstrip().startswith("<") and "<Body" in source.head
 
 

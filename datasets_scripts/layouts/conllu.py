@@ -6,8 +6,8 @@ from itertools import groupby
 
 from ..files import DataError, OnError, Placed, Row, Source
 from ..values import MAX_NESTING
-from . import Layout
 from .documents import MAX_DOCUMENT_CHARACTERS
+from .layout import Layout
 
 Lines = list[tuple[int, str]]
 
@@ -70,8 +70,12 @@ class _Document:
             cells = line.split("\t")
             if len(cells) != COLUMNS:
                 raise self.source.error(number, f"{len(cells)} columns; CoNLL-U has {COLUMNS}, separated by tabs")
-            index, word, lemma, pos, tag, _, head, relation, _, misc = cells
+            index, word, lemma, pos, tag, features, head, relation, enhanced, misc = cells
             notes = dict(note.partition("=")[::2] for note in misc.split("|"))
+            for name in notes.keys() - {"_", "SpaceAfter", "Entity"}:
+                self.source.leave_out(f"MISC's {name:.40}")
+            self.source.leave_out("the FEATS column", features != "_")
+            self.source.leave_out("the DEPS column", enhanced != "_")
             space = notes.get("SpaceAfter") != "No"
             if span := re.fullmatch(r"\d+-(\d{1,9})", index):
                 joined_until, space_after_join = int(span[1]), space

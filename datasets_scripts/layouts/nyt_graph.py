@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..files import DataError, Source
 from ..tables import MAX_TITLE_LINES, split_cells
-from . import Layout
+from .layout import Layout
 
 # The published files have no header, and spaces between their cells. A spreadsheet's copy may differ.
 _HEADER = re.compile(r'"?(id"?[\s,;]+"?(token|node|word|event)|source"?[\s,;]+"?target)\b.*', re.IGNORECASE)

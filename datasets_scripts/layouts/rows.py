@@ -1,7 +1,14 @@
-"""Our own question and chain rows."""
+"""Our own rows of events: questions, chains and the similarity sets."""
 
+from ..events import EVENT_FIELDS
 from ..files import Source
-from . import Layout
+from .layout import Layout, under
+
+_EVENT = (*EVENT_FIELDS, *under("arguments", "role text start end value"))
+_QUESTION = ("id", "label", *under("context", _EVENT), *under("candidates", _EVENT))
+_CHAIN = ("id", "protagonist", "meta", *under("events", _EVENT), *under("links", "source target type cue"))
+_CONTRAST = ("id", *under("similar", _EVENT), *under("dissimilar", _EVENT))
+_RATED_PAIR = ("id", "rating", *under("pair", _EVENT))
 
 
 def _holds_chains(source: Source) -> bool:
@@ -14,9 +21,15 @@ def _holds_chains(source: Source) -> bool:
     return False
 
 
+def _half_a_question(source: Source) -> bool:
+    return source.has_any_field("context", "candidates")
+
+
 LAYOUTS = [
-    Layout("questions", "questions", lambda source: source.has_fields("context", "candidates")),
-    # A question that lacks one of the two, unless it is another kind of row with an extra field.
-    Layout("questions", "questions", lambda source: source.has_any_field("context", "candidates"), priority=-3),
-    Layout("chains", "chains", _holds_chains),
+    Layout("questions", "questions", lambda source: source.has_fields("context", "candidates"), fields=_QUESTION),
+    # Unless it is another kind of row with an extra field.
+    Layout("questions", "questions", _half_a_question, fields=_QUESTION, priority=-3),
+    Layout("chains", "chains", _holds_chains, fields=_CHAIN),
+    Layout("contrasts", "similarity contrasts", lambda one: one.has_fields("similar", "dissimilar"), fields=_CONTRAST),
+    Layout("rated-pairs", "rated pairs", lambda source: source.has_fields("pair", "rating"), fields=_RATED_PAIR),
 ]

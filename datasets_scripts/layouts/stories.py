@@ -1,17 +1,16 @@
 """Stories as sentences: `{id, sentences}` rows, the ROCStories CSV and the Story Cloze CSV."""
 
-from collections.abc import Container, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from ..files import Placed, Row, Source
-from ..values import DataError, checked_meta
-from . import Layout
+from .layout import Layout
 
 CLOZE_CONTEXT = [f"inputsentence{number}" for number in range(1, 5)]
 CLOZE_ENDINGS = ["randomfifthsentencequiz1", "randomfifthsentencequiz2"]
 STORY_COLUMNS = [f"sentence{number}" for number in range(1, 6)]
-STORY_FIELDS = ("id", "storyid", "sentences", *STORY_COLUMNS)
+_STORY_FIELDS = ("id", "storyid", "sentences", "meta", *STORY_COLUMNS)
+_CLOZE_FIELDS = ("inputstoryid", "answerrightending", *CLOZE_CONTEXT, *CLOZE_ENDINGS)
 
 
 def _read_story_cloze(source: Source) -> Placed:
@@ -41,16 +40,6 @@ def story_fields(record: Mapping[str, Any]) -> Row:
     return {"id": record.get("id", record.get("storyid")), "sentences": sentences}
 
 
-def other_fields(record: Mapping[str, Any], own: Container[str]) -> Row:
-    """What goes into a document's `meta`: its fields other than `own`, and those of any `meta` that it has."""
-    others = {name: value for name, value in record.items() if name not in own and value is not None}
-    with suppress(DataError):  # a `meta` that is no object is one more field
-        others = {**others, **(checked_meta(others.get("meta")) or {})}
-        if others.get("meta") is record.get("meta"):
-            others.pop("meta", None)
-    return others
-
-
 def _read_stories(source: Source) -> Placed:
     for place, record in source.records():
         if (story := story_fields(record))["sentences"] is None:
@@ -60,7 +49,11 @@ def _read_stories(source: Source) -> Placed:
 
 LAYOUTS = [
     Layout(
-        "story-cloze", "questions", lambda source: source.has_fields(*CLOZE_CONTEXT, *CLOZE_ENDINGS), _read_story_cloze
+        "story-cloze",
+        "questions",
+        lambda source: source.has_fields(*CLOZE_CONTEXT, *CLOZE_ENDINGS),
+        _read_story_cloze,
+        _CLOZE_FIELDS,
     ),
-    Layout("stories", "chains", _holds_stories, _read_stories),
+    Layout("stories", "chains", _holds_stories, _read_stories, _STORY_FIELDS),
 ]

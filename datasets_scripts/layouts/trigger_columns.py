@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from ..files import Placed, Source
-from . import Layout
+from .layout import Layout
 from .triggers import is_chinese, join_tokens
 
 _TAG = re.compile(r"([BIMESLU])(?:[-_](.+))?")
@@ -27,6 +27,7 @@ def _cells(source: Source, number: int, line: str) -> Line:
         cells.insert(0, " ")  # the token is a space
     if len(cells) < 2:
         raise source.error(number, f"expected a token and its tag, found {line!r:.60}; mend the line")
+    source.leave_out("cells between a token and its tag", sum(not cell.strip().isdecimal() for cell in cells[1:-1]))
     return number, cells[0].strip(" ") or " ", cells[-1].strip()
 
 

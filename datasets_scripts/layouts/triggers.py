@@ -4,12 +4,29 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..files import DataError, Placed, Row, Source, lower_names
-from ..values import checked_offset, parse_json
-from . import Layout
+from ..files import Placed, Source
+from ..values import DataError, Row, checked_offset, lower_names, parse_json
+from .layout import Layout, under
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _LATIN = re.compile("[A-Za-z]{2}")
+
+_CHARACTER_EVENT = (
+    *("start", "end", "type", "event_type", "trigger", "trigger_start_index", "args"),
+    *under("arguments", "role text start end argument argument_start_index"),
+    *under("mentions", "role span word"),
+    *under("triggers", "id position trigger_word arguments.id arguments.role arguments.mentions"),
+)
+_CHARACTER_FIELDS = (
+    "id",
+    "text",
+    "content",
+    "sentences",
+    *under("events", _CHARACTER_EVENT),
+    *under("event_list", _CHARACTER_EVENT),
+)
+_ONEIE_FIELDS = ("id", "sent_id", "wnd_id", "tokens", *under("event_mentions", "id event_type trigger arguments"))
+_DYGIE_FIELDS = ("doc_key", "sentences", "events", "sentence", "s_start", "event")
 
 
 def is_chinese(tokens: Sequence[str]) -> bool:
@@ -29,29 +46,61 @@ def join_tokens(tokens: Sequence[str], spaced: bool | None = None) -> tuple[str,
     return "".join(pieces), offsets
 
 
-def _event(span: Sequence[Any], kind: Any, word: Any) -> Row:
+def nearest_span(text: str, words: str, start: Any) -> Row:
+    """The `text`, `start` and `end` of words that stand at `start`, or within a few characters of it."""
+    start = checked_offset(start, "an offset")
+    nearby = (start + shift for shift in (0, -1, 1, -2, 2, -3, 3))
+    start = next((at for at in nearby if at >= 0 and text.startswith(words, at)), start)
+    return {"text": words, "start": start, "end": start + len(words)}
+
+
+def _event(span: Sequence[Any], kind: Any, word: Any, arguments: Any = None) -> Row:
     start, end = span
-    return {"start": start, "end": end, "type": kind, "trigger": word}
+    return {"start": start, "end": end, "type": kind, "trigger": word, "arguments": arguments}
 
 
-def _character_events(event: Row) -> list[Row]:
+def _argument(role: Any, span: Sequence[Any], words: Any = None) -> Row:
+    start, end = span
+    return {"role": role, "text": words, "start": start, "end": end}
+
+
+def _character_events(event: Row, text: str) -> list[Row]:
     """Told apart event by event, since a file's first rows may have none."""
-    if "trigger_start_index" in event:
+    given = event.get("arguments")
+    if "trigger_start_index" in event:  # DuEE
         start = checked_offset(event["trigger_start_index"], "a trigger's offset")
-        return [_event((start, start + len(event["trigger"])), event["event_type"], event["trigger"])]
-    if "triggers" in event:
-        return [_event(one["position"], event["type"], one.get("trigger_word")) for one in event["triggers"]]
-    if "mentions" in event:
-        mentions = [mention for mention in event["mentions"] if mention["role"] == "trigger"]
-        if not mentions:
+        arguments = given and [_duee_argument(one, text) for one in given]
+        return [_event((start, start + len(event["trigger"])), event["event_type"], event["trigger"], arguments)]
+    if "triggers" in event:  # OmniEvent
+        return [
+            _event(one["position"], event["type"], one.get("trigger_word"), _omnievent_arguments(one.get("arguments")))
+            for one in event["triggers"]
+        ]
+    if "mentions" in event:  # FewFC
+        mentions = [_argument(one["role"], one["span"], one.get("word")) for one in event["mentions"]]
+        arguments = [mention for mention in mentions if mention["role"] != "trigger"]
+        if not (triggers := [mention for mention in mentions if mention["role"] == "trigger"]):
             raise DataError("an event has no mention with the role 'trigger'; add one, or remove the event")
-        return [_event(mention["span"], event["type"], mention.get("word")) for mention in mentions]
-    if isinstance(trigger := event.get("trigger"), dict):
-        return [_event(trigger["span"], event["type"], trigger.get("word"))]
-    return [_event((event["start"], event["end"]), event.get("type"), trigger) | {"arguments": event.get("arguments")}]
+        return [_event((one["start"], one["end"]), event["type"], one["text"], arguments) for one in triggers]
+    if isinstance(trigger := event.get("trigger"), dict):  # CasEE
+        by_role = event.get("args") or {}
+        arguments = [_argument(role, one["span"], one.get("word")) for role in by_role for one in by_role[role]]
+        return [_event(trigger["span"], event["type"], trigger.get("word"), arguments if "args" in event else None)]
+    return [_event((event["start"], event["end"]), event.get("type"), trigger, given)]
 
 
-def _character_rows(record: Row) -> Iterator[Row]:
+def _duee_argument(argument: Row, text: str) -> Row:
+    """One that has no offset, or is not found near it, keeps its words alone."""
+    words, start = argument["argument"], argument.get("argument_start_index")
+    span = {} if start is None else nearest_span(text, words, start)
+    return {"role": argument["role"], "text": words, **(span if span and text.startswith(words, span["start"]) else {})}
+
+
+def _omnievent_arguments(given: list[Row] | None) -> list[Row] | None:
+    return given and [_argument(one["role"], mention["position"]) for one in given for mention in one["mentions"]]
+
+
+def _character_rows(record: Row, source: Source) -> Iterator[Row]:
     text = record.get("text", record.get("content"))
     if text is None and record.get("sentences"):
         text = " ".join(record["sentences"])
@@ -59,47 +108,65 @@ def _character_rows(record: Row) -> Iterator[Row]:
     if isinstance(events, str):  # a CSV cell
         events = parse_json(events or "[]")
     if events is not None:
-        events = [found for event in events for found in _character_events(lower_names(event))]
+        events = [found for event in events for found in _character_events(lower_names(event), text or "")]
     yield {"id": record.get("id"), "text": text, "events": events}
 
 
-def _token_row(name: Any, tokens: list[str], triggers: Sequence[tuple[int, int, str, str | None]]) -> Row:
+def _token_row(name: Any, tokens: list[str], events: list[Row]) -> Row:
+    """A row from events whose offsets count tokens."""
     text, offsets = join_tokens(tokens)
-    events = []
-    for *span, kind, word in triggers:
-        start, end = (checked_offset(offset, "a trigger's offset") for offset in span)
-        if not 0 <= start < end <= len(tokens):
-            raise DataError(
-                f"a trigger spans tokens {start} to {end}, in a sentence of {len(tokens)}; mend its offsets"
-            )
-        span = [offsets[start][0], offsets[end - 1][1]]
-        spaced_otherwise = word is not None and "".join(word.split()) == "".join(text[slice(*span)].split())
-        events.append(_event(span, kind, None if spaced_otherwise else word))
+    for event in events:
+        for marked in event, *(event["arguments"] or ()):
+            start, end = (checked_offset(marked[side], "a token's offset") for side in ("start", "end"))
+            if not 0 <= start < end <= len(tokens):
+                what = "a trigger" if marked is event else "an argument"
+                raise DataError(f"{what} spans tokens {start} to {end} of {len(tokens)}; mend its offsets")
+            marked |= {"start": offsets[start][0], "end": offsets[end - 1][1]}
+        if "".join((event["trigger"] or "").split()) == "".join(text[event["start"] : event["end"]].split()):
+            event["trigger"] = None  # it is the same word, however it was spaced
     return {"id": name, "text": text, "events": events}
 
 
-def _oneie_rows(record: Row) -> Iterator[Row]:
-    mentions = [(event["trigger"], event["event_type"]) for event in record["event_mentions"]]
-    triggers = [(trigger["start"], trigger["end"], kind, trigger.get("text")) for trigger, kind in mentions]
-    yield _token_row(record.get("sent_id", record.get("wnd_id", record.get("id"))), record["tokens"], triggers)
+def _oneie_rows(record: Row, source: Source) -> Iterator[Row]:
+    entities = {entity.get("id"): entity for entity in record.get("entity_mentions") or ()}
+
+    def argument(given: Row) -> Row:
+        entity = given if "start" in given else entities[given["entity_id"]]
+        return _argument(given["role"], (entity["start"], entity["end"]))
+
+    events = []
+    for event in record["event_mentions"]:
+        trigger, given = event["trigger"], event.get("arguments")
+        placed = [one for one in given or () if "start" in one or one.get("entity_id") in entities]
+        source.leave_out("arguments without offsets", len(given or ()) - len(placed))
+        arguments = given and list(map(argument, placed))
+        events.append(_event((trigger["start"], trigger["end"]), event["event_type"], trigger.get("text"), arguments))
+    yield _token_row(record.get("sent_id", record.get("wnd_id", record.get("id"))), record["tokens"], events)
 
 
-def _dygie_rows(record: Row) -> Iterator[Row]:
+def _dygie_rows(record: Row, source: Source) -> Iterator[Row]:
     if "sentence" in record:
         sentences, offset = [(record["sentence"], record["event"])], record["s_start"]
     else:
         sentences, offset = list(zip(record["sentences"], record["events"], strict=True)), 0
-    for index, (tokens, events) in enumerate(sentences):
-        triggers = [(event[0][0] - offset, event[0][-2] + 1 - offset, event[0][-1], None) for event in events]
-        yield _token_row(f"{record['doc_key']}-{index}" if "doc_key" in record else None, tokens, triggers)
+    for index, (tokens, given) in enumerate(sentences):
+        events = []
+        for event in given:
+            (span, kind), *rest = (((item[0] - offset, item[-2] + 1 - offset), item[-1]) for item in event)
+            arguments = [_argument(role, (start, end)) for (start, end), role in rest if 0 <= start < len(tokens)]
+            source.leave_out("arguments outside their trigger's sentence", len(rest) - len(arguments))
+            events.append(_event(span, kind, None, arguments))
+        yield _token_row(f"{record['doc_key']}-{index}" if "doc_key" in record else None, tokens, events)
         offset += len(tokens)
 
 
-def _reader(rows: Callable[[Row], Iterator[Row]], shape: str) -> Callable[[Source], Placed]:
+def record_reader(rows: Callable[[Row, Source], Iterator[Row]], shape: str) -> Callable[[Source], Placed]:
+    """A layout's reader, from a function that gives one record's rows. `shape` tells the user what a record holds."""
+
     def read(source: Source) -> Placed:
         for place, record in source.records():
             try:
-                found = list(rows(record))
+                found = list(rows(record, source))
             except DataError as error:
                 raise source.error(place, str(error)) from error
             except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -135,21 +202,30 @@ def _is_dygie(source: Source) -> bool:
     return source.has_fields("sentences", "events") or source.has_fields("sentence", "s_start", "event")
 
 
-_read_characters = _reader(_character_rows, "a text, and events with start and end, or as in DuEE, FewFC or OmniEvent")
+_read_characters = record_reader(
+    _character_rows, "a text, and events with start and end, or as in DuEE, FewFC or OmniEvent"
+)
 
 LAYOUTS = [
     *(
-        Layout(name, "triggers", _has_labelled_text, _read_characters)
+        Layout(name, "triggers", _has_labelled_text, _read_characters, _CHARACTER_FIELDS)
         for name in ("triggers", "duee", "fewfc", "omnievent")
     ),
     Layout(
         "oneie",
         "triggers",
         lambda source: source.has_fields("tokens", "event_mentions"),
-        _reader(_oneie_rows, "tokens, and event_mentions with event_type and trigger"),
+        record_reader(_oneie_rows, "tokens, and event_mentions with event_type and trigger"),
+        _ONEIE_FIELDS,
     ),
-    Layout("dygie", "triggers", _is_dygie, _reader(_dygie_rows, "sentences of tokens, and a list of events for each")),
+    Layout(
+        "dygie",
+        "triggers",
+        _is_dygie,
+        record_reader(_dygie_rows, "sentences of tokens, and a list of events for each"),
+        _DYGIE_FIELDS,
+    ),
     # Documents, where triggers are asked for.
-    Layout("unlabelled", "triggers", _has_text, _read_characters, priority=-2),
+    Layout("unlabelled", "triggers", _has_text, _read_characters, _CHARACTER_FIELDS, priority=-2),
     Layout("lines", "triggers", _has_lines, _read_lines, priority=-4, last_resort=True),
 ]

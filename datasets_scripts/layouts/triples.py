@@ -8,14 +8,12 @@ from collections.abc import Container, Iterable, Iterator
 from ..events import MAX_EVENTS, Event
 from ..files import RECORD_SUFFIXES, Placed, Row, Source
 from ..tables import Header, find_header, split_cells
-from . import Layout
+from .event_table import END_OF_DOCUMENT, holds_event_table, read_event_table
+from .layout import Layout
 
-END_OF_DOCUMENT = "DOC_SEP"
 CLOZE_MARKS = ("HOLDOUT_SEP", "NEG_SEP", END_OF_DOCUMENT)
 SLOTS = ("subject", "predicate", "object")
 COLUMN_NAME = re.compile(r"(subject|predicate|verb|object)[ _]?\d*")
-OUR_NAMES = {"verb": "predicate", "sentence": "text"}
-CHAIN_COLUMN = re.compile(r"id|.*[ _]id|(chain|doc|story).*")
 QUOTED = re.compile(r'^"(.*)"$')
 
 
@@ -79,32 +77,23 @@ def _check_count(source: Source, number: int, cells: list[str], counts: Containe
         raise source.error(number, f"{found}; write {form}, or start a title or comment with #")
 
 
-def _column_names(source: Source) -> list[str]:
-    header = _header(source)
-    names = [OUR_NAMES.get(name, name) for name in header.names] if header else []
-    return names if all(names.count(slot) == 1 for slot in SLOTS) else []
-
-
 def _read_chains(source: Source) -> Placed:
     """A chain ends at DOC_SEP, or, in a file without that mark, at a blank line."""
-    names = _column_names(source) or list(SLOTS)
-    if ambiguous := next(filter(CHAIN_COLUMN.fullmatch, names), None):
-        problem = f"the column {ambiguous!r} may tell chains apart, but only a blank line or DOC_SEP ends one"
-        raise source.error(None, f"{problem}; remove the column, or save the chains as JSON Lines")
-    names += ["text"] * (len(names) == len(SLOTS))
-    counts = range(1 + max(map(names.index, SLOTS)), 1 + len(names))
+    if holds_event_table(source):
+        yield from read_event_table(source)
+        return
     marks = (line for line in source.lines() if END_OF_DOCUMENT in line[1])
     ending = [END_OF_DOCUMENT] if any(cells == [END_OF_DOCUMENT] for _, cells in _rows(source, 1, marks)) else []
     events: list[Row] = []
     start = 0
-    for number, cells in _rows(source, len(names)):
+    for number, cells in _rows(source, len(SLOTS) + 1):
         if events and (cells == ending or len(events) == MAX_EVENTS):
             yield start, {"events": events}
             events = []
         if cells not in ([], ending):
-            _check_count(source, number, cells, counts, "subject|predicate|object, then |sentence if any")
-            start, fields = start if events else number, dict(zip(names, cells, strict=False))
-            events.append(_events(source, number, [fields[slot] for slot in SLOTS])[0] | {"text": fields.get("text")})
+            _check_count(source, number, cells, (3, 4), "subject|predicate|object, then |sentence if any")
+            start = start if events else number
+            events.append(_events(source, number, cells[:3])[0] | {"text": "".join(cells[3:])})
     if events:
         yield start, {"events": events}
 
@@ -170,18 +159,13 @@ def _holds_cloze(source: Source) -> bool:
 
 
 def _holds_chains(source: Source) -> bool:
-    names = _column_names(source)
-    # A table with a text may as well hold documents or triggers.
-    if _holds_cloze(source) or (source.suffix in RECORD_SUFFIXES and source.has_any_field("text", "content")):
-        return False
-    return bool(names) or _has_fields(source, 3, 4)
+    return not _holds_cloze(source) and _has_fields(source, 3, 4)
 
 
 LAYOUTS = [
     Layout("weber-cloze", "questions", _holds_cloze, _read_cloze),
+    Layout("event-table", "chains", holds_event_table, read_event_table),
     Layout("triples", "chains", _holds_chains, _read_chains),
     Layout("hard-similarity", "similarity contrasts", lambda source: _has_fields(source, 12), _read_hard),
     Layout("transitive-similarity", "rated pairs", lambda source: _has_fields(source, 7), _read_transitive),
-    Layout("contrasts", "similarity contrasts", lambda source: source.has_fields("similar", "dissimilar")),
-    Layout("rated-pairs", "rated pairs", lambda source: source.has_fields("pair", "rating")),
 ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from datasets_scripts.edges import NODE_KEYS
 from datasets_scripts.event_chains import EventChains
 from datasets_scripts.event_graph import EventGraphEdges
-from datasets_scripts.loading import find_files
+from datasets_scripts.finding import find_files
 from datasets_scripts.output import require_free_folder
 
 from ..graph import EventGraph

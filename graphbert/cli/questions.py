@@ -4,10 +4,8 @@ import argparse
 import sys
 from dataclasses import fields
 
-from datasets_scripts import write_rows
-from datasets_scripts.cloze import CUTS, RULES, ClozeSettings
-from datasets_scripts.loading import find_files
-from datasets_scripts.mcnc import MCNC
+from datasets_scripts import as_dataset, read_table, write_rows
+from datasets_scripts.cloze import CUTS, RULES, ClozeSettings, generate_questions
 from datasets_scripts.output import require_rows_output
 
 from ._options import add_data_options, data_options, positive_integer
@@ -27,9 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    require_rows_output(args.output, args.chains)
+    require_rows_output(args.output, args.chains, replaces="questions")
     settings = ClozeSettings(**{field.name: getattr(args, field.name) for field in fields(ClozeSettings)})
-    _, files = find_files(args.chains, "chains", **data_options(args))
-    questions = MCNC.from_files(files, format=args.format, encoding=args.encoding, from_chains=settings)
-    write_rows(questions, args.output)
-    print(f"Wrote {len(questions):,} questions to {args.output}", file=sys.stderr)
+    chains = as_dataset(read_table(args.chains, "chains", **data_options(args)), "chains")
+    count = write_rows(generate_questions(chains, settings), args.output, "questions")
+    print(f"Wrote {count:,} questions to {args.output}", file=sys.stderr)

@@ -84,7 +84,7 @@ def extract_to_file(
         options: `format`, `encoding` and `split`, where `documents` is a path.
     """
     output, extractor = Path(output), extractor or Extractor()
-    require_rows_output(output, documents)
+    require_rows_output(output, documents, replaces="chains")
     if isinstance(documents, str | os.PathLike):
         options["ignore"] = output
     items = stream_documents(documents, **options)

@@ -16,7 +16,7 @@ from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.event_similarity import HardSimilarity, TransitiveSimilarity
 from datasets_scripts.events import Event, event_text, normalize_event
 from datasets_scripts.files import Row
-from datasets_scripts.loading import find_files, resolve_files
+from datasets_scripts.finding import find_files, resolve_files
 
 from ..core.pipeline import BatchedPipeline
 from ..core.processes import map_shares

@@ -4,17 +4,19 @@ import csv
 import io
 import json
 import pickle
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from datasets_scripts import kind_of, read_table
 from datasets_scripts.documents import full_text, stream_documents
 from datasets_scripts.files import DataError, Source
-from datasets_scripts.layouts import all_layouts
+from datasets_scripts.finding import find_files
+from datasets_scripts.layouts import LAYOUTS
 from datasets_scripts.layouts.nyt_graph import read_nyt_graph, read_nyt_tokens
-from datasets_scripts.loading import builders, find_files
 from datasets_scripts.word_vectors import read_word_vectors
 
-KINDS = {layout.name: layout.kind for layout in all_layouts()}
+KINDS = {layout.name: layout.kind for layout in LAYOUTS}
 TEXT = "工厂起火他去世"
 TOKENS = ["工厂", "起火", "他", "去世"]
 NYT_TOKENS = "0 order_subj\n1 吃+完_subj\n2 pay_prep_for\n"
@@ -23,9 +25,8 @@ NYT_EDGES = "0 1 3\n1 2 0.5\n0 2 1\n"
 
 def rows_of(path, kind=(), encoding="utf-8"):
     """What `load` gives, without its cache on disk."""
-    found, files = find_files(path, kind, encoding=encoding)
-    builder = builders()[found](encoding=encoding)
-    return [(found, row) for _, table in builder._generate_tables(tuple(map(str, files))) for row in table.to_pylist()]
+    table = read_table(path, kind, encoding=encoding)
+    return [(kind_of(table), row) for row in table.to_pylist()]
 
 
 def by_layout(layout):
@@ -36,8 +37,9 @@ def by_layout(layout):
         rows = rows_of(path, kind, encoding)
         if layout == "lines":  # the ids are line numbers
             return [row["text"] for _, row in rows]
-        rows = [(found, {**row, "meta": None}) for found, row in rows]  # a document keeps its extra fields there
-        return [row["text"].split() for _, row in rows] if layout == "text" else rows
+        if layout == "documents":  # they keep their extra fields
+            rows = [(found, row | {"meta": None}) for found, row in rows]
+        return [row["text"].split() for _, row in rows] if layout in ("text", "html", "docx", "pdf") else rows
 
     return read
 
@@ -130,6 +132,28 @@ def conllu_line(number, word, head, misc="_"):
     return f"{number}\t{word}\t{word}\tVERB\tVV\t_\t{head}\tdep\t_\t{misc}\n"
 
 
+def docx(body):
+    """The least that makes a Word file."""
+    file, namespace = io.BytesIO(), "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>')
+    return file.getvalue()
+
+
+def pdf(*pages):
+    """The least that makes a PDF, with a line of text on each page."""
+    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * page} 0 R" for page in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for stream in (f"BT /F 12 Tf 20 50 Td ({text}) Tj ET" for text in pages):
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 99]/Resources{font}/Contents {len(objects) + 2} 0 R>>"
+        )
+        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
+    body = "".join(f"{number} 0 obj\n{one}\nendobj\n" for number, one in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode()
+
+
 EVENT = {"subject": "X", "predicate": "吃", "object": "面", "negated": False, "start": 3, "document": "d"}
 SENTENCE = '她说 "no, never"; 走了.'
 STORY = [(f"sentence{number}", SENTENCE) for number in range(1, 6)]
@@ -147,6 +171,7 @@ CONLLU = "".join(
 TOKEN = {"word": "走", "lemma": "走", "pos": "VERB", "tag": "VV", "relation": "root", "entity": ""}
 NYT_EVENT = ("吃+完", "吃", "prep_at", "he", None, "home")
 CLOZE = "我们|pack|bag\nHOLDOUT_SEP\nwe|reach|city\nNEG_SEP\ncat|eat|fish\nit|rain|\nDOC_SEP\n"
+CASIE_EVENT = {"subtype": "a", "nugget": {"startOffset": 2, "endOffset": 4, "text": "起火"}}
 TRIPLE = "subject|predicate|object"
 
 SAMPLES = {
@@ -189,6 +214,18 @@ SAMPLES = {
         {"doc_key": "d", "sentences": [TOKENS], "events": [[[[1, "a"]]]]},
         {"sentence": TOKENS, "s_start": 4, "event": [[[5, 5, "a"]]]},
     ),
+    "casie": records("casie", {"content": TEXT, "cyberevent": {"hopper": [{"events": [CASIE_EVENT]}]}}),
+    "doccano": records(
+        "doccano",
+        {"text": TEXT, "label": []},
+        {"text": TEXT, "entities": [{"label": "a", "start_offset": 2, "end_offset": 4}]},
+    ),
+    "event-table": spreadsheet(
+        "event-table", ("chain", "{}"), ("predicate", "吃"), ("negated", "TRUE"), ("text", SENTENCE)
+    ),
+    "html": Sample("html", "a.html", "lines", f"<h1>{TEXT}</h1>\n<p>She\nleft.</p>\n", 1),
+    "docx": Sample("docx", "a.docx", "binary", docx(f"<w:p><w:r><w:t>{TEXT}</w:t></w:r></w:p>"), 1),
+    "pdf": Sample("pdf", "a.pdf", "binary", pdf("She left."), 1),
     "unlabelled": records("unlabelled", {"text": TEXT}),
     "lines": Sample("lines", "news.txt", "lines", f"{TEXT}\nShe left.\n", 2),
     "conll": Sample("conll", "train.txt", "blocks", "sid:a\n起 0 B-a\n火 1 E-a\n\n他 0 O\n走 1 S-b\n", 2),

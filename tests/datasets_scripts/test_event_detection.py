@@ -3,7 +3,8 @@ import zipfile
 
 import pytest
 
-from datasets_scripts import DataError, event_detection, kind_of, load
+from datasets_scripts import DataError, kind_of, load
+from datasets_scripts import corpora as homes
 
 TEXT = "工厂起火他去世"
 FIRE, DEATH = (2, 4, "Disaster:Fire-Start"), (5, 7, "人生-死亡")
@@ -168,22 +169,23 @@ def test_a_corrected_label_shows(write):
 
 def test_corpora_load_by_name(served, monkeypatch):
     folder, url = served
+    (folder / homes.FEWFC_HOME).mkdir(parents=True)
     for part in "base", "trans":
-        (folder / f"train_{part}.json").write_text(json.dumps(RECORDS["fewfc"]) + "\n")
+        (folder / homes.FEWFC_HOME / f"train_{part}.json").write_text(json.dumps(RECORDS["fewfc"]) + "\n")
     names = [f"{number}.xml" for number in range(12)]
     with zipfile.ZipFile(folder / "cec.zip", "w") as archive:
         for name in names:
             archive.writestr(f"CEC-Corpus-0/CEC/火灾/{name}", CEC)
-    monkeypatch.setattr(event_detection, "FEWFC_URL", url)
-    monkeypatch.setattr(event_detection, "CEC_URL", f"{url}/cec.zip")
+    monkeypatch.setattr(homes, "GITHUB", url)
+    monkeypatch.setattr(homes, "CEC_URL", f"{url}/cec.zip")
     assert read("fewfc", split="train") == read("fewfc", split="train", encoding="gbk") == [(TEXT, TRIGGERS)] * 2
-    with pytest.raises(DataError, match="splits train, test"):
+    with pytest.raises(DataError, match="splits train, test, and no validation"):
         load("fewfc", split="validation")
     ids = [name for split in ("train", "validation", "test") for name in load("cec", split=split)["id"]]
     assert sorted(ids) == sorted(load("cec")["id"]) == sorted(f"{number}-0" for number in range(12))
 
 
 def test_the_real_corpora(corpora):
-    assert {event_detection.cec_split(file.name) for file in corpora.glob("cec/validation/*/*")} == {"validation"}
+    assert {homes.cec_split(file.name) for file in corpora.glob("cec/validation/*/*")} == {"validation"}
     assert len(load(corpora / "fewfc", split="validation")) == 899
     assert sum(map(len, load(corpora / "litbank-events")["events"][:])) == 7849

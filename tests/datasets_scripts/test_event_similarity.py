@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from datasets_scripts import DataError, event_similarity, kind_of, load
+from datasets_scripts import DataError, kind_of, load
+from datasets_scripts import corpora as homes
 from datasets_scripts.events import event_text
 from datasets_scripts.layouts import triples
 
@@ -97,14 +98,14 @@ def test_bad_lines_are_named(text, message, read):
 
 def test_loading_by_name(served, monkeypatch):
     folder, address = served
-    monkeypatch.setattr(event_similarity, "GITHUB", address)
-    with pytest.raises(DataError, match=r"hard-similarity: cannot download .*hard\.txt.* your own copy"):
+    monkeypatch.setattr(homes, "GITHUB", address)
+    with pytest.raises(DataError, match=r"cannot download .*hard\.txt.* your own copy"):
         load("hard-similarity")
-    homes = {
-        event_similarity.SIMILARITY_HOME: {"hard.txt": HARD, "hard_extend.txt": HARD * 2, "transitive.txt": RATED},
-        event_similarity.CMCNC_HOME: {"cmcnc_dev.txt": CLOZE, "cmcnc_test_final.txt": CLOZE * 3},
+    published = {
+        homes.SIMILARITY_HOME: {"hard.txt": HARD, "hard_extend.txt": HARD * 2, "transitive.txt": RATED},
+        homes.CMCNC_HOME: {"cmcnc_dev.txt": CLOZE, "cmcnc_test_final.txt": CLOZE * 3},
     }
-    for home, files in homes.items():
+    for home, files in published.items():
         (folder / home).mkdir(parents=True)
         for name, text in files.items():
             (folder / home / name).write_text(text)

@@ -1,8 +1,11 @@
 import json
 
+import pandas as pd
 import pytest
+from datasets import Dataset
 
-from datasets_scripts import DataError, as_dataset, load, write_rows
+from datasets_scripts import DataError, as_dataset, kind_of, load, write_rows
+from datasets_scripts.documents import stream_documents
 from datasets_scripts.event_index import factual_chains, index_events
 from datasets_scripts.events import is_factual
 
@@ -60,3 +63,31 @@ def test_events_that_differ_only_in_their_arguments_are_distinct():
         [[0, 1], [0]],
         [[ARGUMENTS[0] | {"value": None}], None],
     )
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [list, iter, Dataset.from_list, pd.DataFrame, lambda rows: as_dataset(rows, "chains").to_pandas()],
+    ids=["list", "iterator", "partial dataset", "frame", "frame of arrays"],
+)
+def test_rows_in_memory_become_what_load_gives(write_jsonl, hold):
+    rows = [CHAIN | {"events": [FIRE, REBUILD], "meta": {"page": 3}}, {"id": "b", "events": [{"predicate": "go"}]}]
+    assert as_dataset(hold(rows), "chains").to_list() == load(write_jsonl(rows)).to_list()
+
+
+def test_no_rows_make_an_empty_dataset_and_a_bad_row_is_named():
+    assert (len(empty := as_dataset([], "chains")), kind_of(empty)) == (0, "chains")
+    with pytest.raises(DataError, match="row 1: 'events' must be a list"):
+        as_dataset([CHAIN, {"id": "b"}], "chains")
+
+
+def test_readers_refuse_what_they_do_not_know(write_jsonl):
+    path = write_jsonl([CHAIN])
+    for option in "splt", "key", "data_dir", "features":
+        with pytest.raises(TypeError, match=f"no option '{option}' for chains; its options are split"):
+            load(path, **{option: "x"})
+    with pytest.raises(DataError, match="unknown kind of rows 'chain'"):
+        load(path, "chain")
+    with pytest.raises(DataError, match="split are for a path"):
+        stream_documents(["Mia left."], split="train")
+    assert load(path, cache_dir=str(path.parent / "cache")).num_rows == 1

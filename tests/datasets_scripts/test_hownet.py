@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from datasets_scripts import DataError, hownet, load
+from datasets_scripts import corpora as homes
 
 SENSES = "打 2 2 军 攻打 1 买 \n释放 2 1 释放 1 发送 \n"
 WORDS = "\n没有 词 \n打\n军 攻打 买 \n工厂\n设施 制造 \n"
@@ -43,6 +44,19 @@ def test_a_word_list_may_hold_phrases_frequencies_and_sememes(files):
     assert senses_of(rows) == {"step down": [[]], "云计算": [[]], "boeing 737": [[]], "走水": [["着火"], ["流", "水"]]}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "云计算 n\n区块链\n大数据 nz\n物联网\n5G网络 n\nwifi\n",
+        "云计算\n区块链 3\n大数据\n物联网 12\n5G网络\nwifi 8\n",
+        "云计算 n\n区块链 n\n大数据\tnz\n物联网 3 n\n5G网络 n\nwifi eng\n",
+    ],
+)
+def test_a_jieba_dictionary_needs_neither_frequencies_nor_tags(files, content):
+    expected = ["云计算", "区块链", "大数据", "物联网", "5G网络", "wifi"]
+    assert senses_of(hownet.load_lexicon(files(content))) == {word: [[]] for word in expected}
+
+
 def test_a_sense_map_names_its_senses(files):
     rows = hownet.load_lexicon(files("打 打#1 打#3\n火 火#1\n", SENSES))
     assert rows[0] == {"word": "打", "senses": COMBINED["打"], "names": ["打#1", "打#3"]}
@@ -57,10 +71,10 @@ def test_wrong_counts_are_refused(files, line):
 
 def test_the_public_files_are_fetched_by_default(served, monkeypatch):
     folder, url = served
-    monkeypatch.setattr(hownet, "GITHUB", url)
+    monkeypatch.setattr(homes, "GITHUB", url)
     with pytest.raises(DataError, match=r"cannot download .* --lexicon"):
         hownet.load_lexicon()
-    for name, content in zip(hownet.PUBLIC_FILES, (SENSES, WORDS), strict=True):
+    for name, content in zip(homes.HOWNET_FILES, (SENSES, WORDS), strict=True):
         (folder / name).parent.mkdir(parents=True)
         (folder / name).write_text(content, encoding="utf-8")
     assert senses_of(hownet.load_lexicon()) == senses_of(load("hownet")) == COMBINED

@@ -150,10 +150,12 @@ DOUBLED_TUPLE = pickle.dumps(doubled(100), 2)[2:-1]
         (b"\x80\x02}" + DEEP_TUPLE + b"Ns.", "more than lists"),  # as a key
         (b"\x80\x04\x8f(" + DOUBLED_TUPLE + b"\x90.", "more than lists"),  # in a set
         (b"\x80\x02\x82\x01.", "more than lists"),  # a class by its number
-        (b"\x80\x02]r\xff\xff\xff\x7f.", "found no rows"),  # remembered in place two thousand million
+        (b"\x80\x02]r\xff\xff\xff\x7f.", "damaged"),  # remembered in place two thousand million
         (b"\x80\x04\x8d\xff\xff\xff\xff\xff\xff\xff\x0fab.", "cut short"),  # a text of that length
+        (b"(lp0\n(lp2147483647\n.", "damaged"),
+        (b"\x80\x04\x95\x02" + bytes(7) + b"\x8c\x01}.", "damaged"),  # a text across two frames
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_pickle_that_would_swell_is_refused(content, message, tmp_path):
     with pytest.raises(DataError, match=message):

@@ -163,6 +163,12 @@ def test_nyt_pickles(tmp_path, protocol):
     assert row["label"] == 1
 
 
+def test_a_pickle_from_python_2_may_hold_non_ascii_text(tmp_path):
+    event = b"(S'saut\\xc3\\xa9'\nNS'subj'\nNNNt"
+    (row,) = loaded(tmp_path / "dev", b"(lp0\n((" + event + b"l(" + event * 2 + b"lI1\nta.")
+    assert texts(row["context"]) == ["X sauté"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -236,12 +242,11 @@ def test_a_missing_role_comes_from_the_protagonists_place():
     assert normalize_event({"subject": "police", "predicate": "arrest", "object": "X"})["role"] == "obj"
 
 
-def test_reading_needs_neither_torch_nor_the_models():
-    script = "import sys, datasets_scripts.loading as l; l.builders(); "
-    script += "print(*{'torch', 'graphbert', 'tlnn'} & set(sys.modules))"
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.strip() == ""
-    )
+def test_reading_imports_no_heavy_library(write_jsonl, tmp_path):
+    script = "import sys, datasets_scripts as d; d.write_rows(d.read_table(sys.argv[1]), sys.argv[2]); "
+    script += "print(*{'torch', 'graphbert', 'tlnn', 'datasets'} & set(sys.modules))"
+    command = [sys.executable, "-c", script, write_jsonl(ROWS), tmp_path / "out.parquet"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == ""
 
 
 def test_the_real_corpora_load_whole(corpora):

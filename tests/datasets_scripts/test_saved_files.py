@@ -14,7 +14,7 @@ import pytest
 
 from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.files import Source
-from datasets_scripts.layouts import all_layouts, find_layout
+from datasets_scripts.layouts import LAYOUTS, find_layout
 from tests.datasets_scripts.samples import (
     SAMPLES,
     json_lines,
@@ -92,7 +92,7 @@ def clean_result(sample, folder):
     return result
 
 
-@pytest.mark.parametrize("layout", all_layouts(), ids=lambda layout: layout.name)
+@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.name)
 def test_every_layout_has_a_sample_that_it_reads(layout, tmp_path):
     sample = next(sample for sample in SAMPLES.values() if sample.layout == layout.name)
     source = Source(save(tmp_path, sample.name, sample.bytes))
@@ -133,11 +133,16 @@ def test_another_encoding_must_be_named(name, tmp_path):
         ("a.txt", "id,text\n1,She left.\n", "does not end with .csv"),
         ("a.txt", "<rss>\n<item>She left.</item>\n</rss>", "markup"),
         ("a.txt", "```json\n" + '{"events": ["a"]}\n' * 3 + "```\n", "line 1: not valid JSON .*```json"),
-        ("a.csv", "chain_id,subject,predicate,object\n1,a,b,c\n2,d,e,f\n", "'chain_id' may tell chains apart"),
+        ("a.csv", "case,subject,predicate,object\n1,a,b,c\n1,a,b,c\n2,d,e,f\n", "'case' may tell chains apart"),
         ("a.csv", "id,text,Text\n1,a,b\n", "two columns are named 'text'"),
         ("a.csv", "Ann left.,Tom came.\n", "no header row"),
         ("a.csv", "id,text\n", "holds no rows"),
-        ("a.xlsx", "PK\3\4\0\0", "save it as plain text"),
+        ("a.xlsx", "PK\3\4\0\0", "is an Excel workbook; save it as CSV"),
+        ("a.csv", "PK\3\4\0\0", "is a zip archive or an Office file"),
+        ("a.txt", "%PDF-1.4\nplain ASCII\n", "is a PDF"),
+        ("a.rtf", "{\\rtf1 She left.}", "is an RTF file"),
+        ("a.docx", "She left.", "not a whole Word file"),
+        ("a.pdf", "%PDF-1.4\n", "not a whole PDF"),
         ("a.jsonl", '{"events": ["\\ud83d"]}', "line 1: .* half of a character"),
     ],
 )
