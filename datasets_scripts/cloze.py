@@ -6,13 +6,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from datasets import Dataset
-
-from .event_index import index_events
+from .event_index import factual_chains, index_events
 from .events import MAX_EVENTS, PROTAGONIST, SLOT_OF_ROLE, event_text
-from .files import DataError, Row
+from .schemas import arrow_of
+from .values import DataError, Row
 
 CUTS = ("last", "random", "all")
 RULES = ("plain", "granroth-wilding")
@@ -35,12 +34,14 @@ class Cut(NamedTuple):
 
 @dataclass
 class ClozeSettings:
-    """
+    """How questions are cut from chains.
+
     Attributes:
         min_context: A chain that cannot give this many context events gives no question.
         max_context: Older events are left out of the context.
         cut: The answer is the chain's "last" event, a "random" one, or "all" of them in turn.
         rules: "granroth-wilding" follows Granroth-Wilding and Clark (2016), who made the NYT questions.
+        modal: Also use events that have a `modality`, such as those that are only possible or intended.
     """
 
     num_candidates: int = 5
@@ -49,6 +50,7 @@ class ClozeSettings:
     cut: str = "last"
     rules: str = "plain"
     seed: int = 0
+    modal: bool = False
 
     def __post_init__(self) -> None:
         if self.num_candidates < 2 or not 1 <= self.min_context <= self.max_context:
@@ -129,8 +131,9 @@ def identities_by_text(events: Sequence[Row]) -> list[str]:
     return [event_text(event).lower() for event in events]
 
 
-def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row]:
-    """Question rows, with their chains' ids. The same seed gives the same questions."""
+def generate_questions(chains: Any, settings: ClozeSettings) -> Iterator[Row]:
+    """Question rows, with their ids, from a dataset or Arrow table of chains. One seed gives the same questions."""
+    chains = arrow_of(chains) if settings.modal else factual_chains(chains)
     events, (indexed,) = index_events([(chains, "events")])
     strict = settings.rules == "granroth-wilding"
     if strict and not all(event["predicate"] for event in events):
@@ -140,7 +143,7 @@ def generate_questions(chains: Dataset, settings: ClozeSettings) -> Iterator[Row
     cuts = cut_questions(events, usable, identities, settings)
     if not cuts:
         raise DataError(f"no chain has the {settings.min_context + 1} usable events that a question needs")
-    ids, rng = chains["id"][:], random.Random(settings.seed)
+    ids, rng = chains["id"].to_pylist(), random.Random(settings.seed)
     entities = [_entities([events[event] for event in chain]) for chain in indexed] if strict else []
     recurring = list(map(set, entities))
     home = {event: index for index, chain in enumerate(indexed) for event in chain} if strict else {}

@@ -34,7 +34,7 @@ class MCNC(RowBuilder):
         if self.config.from_chains is None:
             return super().rows(sources)
         chains = table_of(checked_rows("chains", sources, self.config.format), "chains")
-        return generate_questions(dataset_of(chains, "chains"), self.config.from_chains)
+        return generate_questions(chains, self.config.from_chains)
 
 
 def labels_of(questions: Dataset, name: str) -> list[int]:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from dataclasses import fields
 
-from datasets_scripts import as_dataset, read_table, write_rows
+from datasets_scripts import read_table, write_rows
 from datasets_scripts.cloze import CUTS, RULES, ClozeSettings, generate_questions
 from datasets_scripts.output import require_rows_output
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-context", type=positive_integer, help="default: %(default)s")
     parser.add_argument("--cut", choices=CUTS, help="which event is the answer (default: last)")
     parser.add_argument("--rules", choices=RULES, help="default: %(default)s")
+    parser.add_argument("--modal", action="store_true", help="also use events with a modality: possible, intended...")
     parser.add_argument("--seed", type=int, help="default: %(default)s")
     parser.set_defaults(**vars(ClozeSettings()))
     add_data_options(parser)
@@ -27,6 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     require_rows_output(args.output, args.chains, replaces="questions")
     settings = ClozeSettings(**{field.name: getattr(args, field.name) for field in fields(ClozeSettings)})
-    chains = as_dataset(read_table(args.chains, "chains", **data_options(args)), "chains")
+    chains = read_table(args.chains, "chains", **data_options(args))
     count = write_rows(generate_questions(chains, settings), args.output, "questions")
     print(f"Wrote {count:,} questions to {args.output}", file=sys.stderr)

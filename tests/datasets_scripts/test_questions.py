@@ -215,6 +215,14 @@ def test_sentences_and_fields_are_not_each_others_distractors():
         assert {event["predicate"] is None for event in question["candidates"]} == {question["id"] == "s"}
 
 
+def test_questions_hold_only_factual_events_unless_asked(cli, write_jsonl, tmp_path):
+    chains = [{"events": [f"go {i}", f"eat {i}", {"predicate": f"pay{i}", "modality": "intended"}]} for i in range(9)]
+    for options, answer in ([], "eat 0"), (["--modal"], "pay0"):
+        cli("questions", write_jsonl(chains), "--output", tmp_path / "out.jsonl", *options)
+        question = load(tmp_path / "out.jsonl")[0]
+        assert texts(question["candidates"])[question["label"]] == answer
+
+
 def test_too_few_events_for_the_candidates_is_an_error():
     with pytest.raises(DataError, match="too few different events for 5 candidates"):
         list(generate_questions(tiny.chain_dataset([{"id": "a", "events": ["a", "b", "c"]}]), ClozeSettings()))
@@ -243,7 +251,8 @@ def test_a_missing_role_comes_from_the_protagonists_place():
 
 
 def test_reading_imports_no_heavy_library(write_jsonl, tmp_path):
-    script = "import sys, datasets_scripts as d; d.write_rows(d.read_table(sys.argv[1]), sys.argv[2]); "
+    script = "import sys, datasets_scripts.cloze, datasets_scripts as d; "
+    script += "d.write_rows(d.read_table(sys.argv[1]), sys.argv[2]); "
     script += "print(*{'torch', 'graphbert', 'tlnn', 'datasets'} & set(sys.modules))"
     command = [sys.executable, "-c", script, write_jsonl(ROWS), tmp_path / "out.parquet"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == ""
