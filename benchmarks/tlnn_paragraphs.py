@@ -16,6 +16,7 @@ parser.add_argument("model")
 parser.add_argument("corpus")
 options = parser.parse_args()
 detect = pipeline("event-detection", model=options.model)
+detect.model.config.unit = detect.tokenizer.unit  # which a checkpoint of format 1 or 2 lacks
 rows = load(options.corpus, "triggers", split="validation").to_list()
 
 

@@ -4,6 +4,9 @@ from typing import Any
 
 from graphbert.core.hub import CardText
 
+# The pipeline refuses a language that it cannot read. Without a unit the language is unknown, so the texts are short.
+_EXAMPLES = {"word": '"The factory caught fire last night."', None: '["起火了。", "Fire!"]'}
+
 
 def card_text(config: Any) -> CardText:
     reads = "a lattice of word senses" if config.use_lattice else "a BiLSTM with no lattice"
@@ -11,7 +14,7 @@ def card_text(config: Any) -> CardText:
         title="TLNN event detector",
         summary=f"Finds the words that trigger events in a text, and gives each a type. It tags {reads} with a CRF, "
         "after Ding et al. (2019).",
-        example='["工厂昨夜起火。", "The factory caught fire last night."]',
+        example=_EXAMPLES.get(config.unit, '"工厂昨夜起火。"'),
         labels="Each trigger has character offsets, a probability and one of these types:\n",
         label_names=[name for group in config.type_groups for name in group],
         has_lexicon=config.use_lattice,

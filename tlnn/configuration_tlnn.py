@@ -20,6 +20,7 @@ class TLNNConfig(PortableConfig):
     Args:
         type_groups: the event types, in groups that each have a CRF. Types of different groups may share a span.
             `tlnn.group_types` derives them from training rows.
+        unit: the tokenizer's. With "word", sentences end as in English. Formats 1 and 2 lack it, and cut at `。`.
         vocab_size, sememe_vocab_size, word_vocab_size, vector_vocab_size, feature_vocab_size: the tokenizer's.
         unit_size: of a character's vector (a word's, in English).
         sense_size: of a sense's vector: its sememes' vectors, plus its word's own if training saw that word.
@@ -50,6 +51,7 @@ class TLNNConfig(PortableConfig):
 
     pad_token_id: int | None = 0
     type_groups: list[list[str]] = field(default_factory=list)
+    unit: str | None = None
     vocab_size: int = 2
     sememe_vocab_size: int = 2
     word_vocab_size: int = 1
@@ -111,6 +113,7 @@ class TLNNConfig(PortableConfig):
         marks = END_MARKS if tokenizer.unit == "word" else END_MARKS.replace(".", "")
         encoders = {"bigram": "embedding", "segment": "embedding", "characters": "cnn", "pieces": "backbone"}
         derived = {
+            "unit": tokenizer.unit,
             "vocab_size": len(tokenizer),
             "sememe_vocab_size": sizes["sememes"],
             "word_vocab_size": sizes["words"],

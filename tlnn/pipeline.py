@@ -80,9 +80,9 @@ class EventDetectionPipeline(BatchedPipeline):
         return cut
 
     def _windows(self, text: str) -> list[Window]:
-        unit = self.tokenizer.unit
-        spans = sentence_spans(text, unit) if self.model.config.split_sentences else [(0, len(text))]
-        return [window for start, end in spans for window in windows(text[start:end], window_length(unit), start)]
+        config, length = self.model.config, window_length(self.tokenizer.unit)
+        spans = sentence_spans(text, config.unit) if config.split_sentences else [(0, len(text))]
+        return [window for start, end in spans for window in windows(text[start:end], length, start)]
 
     def pieces(self, prepared: list[Window]) -> list[Window]:
         return prepared

@@ -16,7 +16,7 @@ _ABBREVIATION = re.compile(
 )
 
 
-def sentence_spans(text: str, unit: str) -> list[tuple[int, int]]:
+def sentence_spans(text: str, unit: str | None) -> list[tuple[int, int]]:
     """The text cut after each sentence, with the quotes, brackets and spaces that close it."""
     found = _english_ends(text) if unit == "word" else (match.end() for match in _CHINESE_END.finditer(text))
     ends = [*(end for end in found if end < len(text)), len(text)]

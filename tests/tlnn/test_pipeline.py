@@ -1,3 +1,4 @@
+import json
 import statistics
 
 import pandas as pd
@@ -5,7 +6,10 @@ import pytest
 from datasets import Dataset
 from transformers import pipeline
 
+from tests.contract.families import assert_same
+from tests.tiny import scramble
 from tests.tiny_triggers import tagger
+from tlnn import TLNNConfig, TLNNForTokenClassification, TLNNTokenizer
 from tlnn.pipeline import windows
 from tlnn.units import window_length
 
@@ -113,3 +117,23 @@ def test_only_a_backbone_takes_the_gpu_unasked(monkeypatch, backbone, asked, tak
 def test_the_stock_pipeline_names_the_right_task(checkpoint, task):
     with pytest.raises(ValueError, match='"event-detection"'):
         pipeline(task, model=str(checkpoint))("工厂起火")
+
+
+def test_an_english_checkpoint_of_format_2_reads_paragraphs_whole_until_it_is_told_its_unit(tmp_path):
+    sentences = ["The mill burned. ", "It fell."]
+    tokenizer = TLNNTokenizer.from_texts(sentences)
+    model = scramble(TLNNForTokenClassification(TLNNConfig.for_tokenizer(tokenizer, hidden_size=4)))
+    detect = pipeline("event-detection", model=model, tokenizer=tokenizer)
+    detect.save_pretrained(tmp_path)
+    whole = detect("".join(sentences))
+    model.config.split_sentences = True
+    by_sentence = detect("".join(sentences))
+    assert whole != by_sentence
+
+    stored = json.loads((tmp_path / "config.json").read_bytes()) | {"format_version": 2, "split_sentences": True}
+    del stored["unit"], stored["check_language"]
+    for upgrade, expected in ({}, whole), ({"unit": "word"}, by_sentence):
+        (tmp_path / "config.json").write_text(json.dumps(stored | upgrade))
+        pipeline("event-detection", model=str(tmp_path)).save_pretrained(tmp_path / "again")
+        for folder in tmp_path, tmp_path / "again":
+            assert_same(pipeline("event-detection", model=str(folder))("".join(sentences)), expected)

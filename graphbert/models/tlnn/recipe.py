@@ -25,7 +25,6 @@ from tlnn.units import natural_unit, window_length
 
 from ...core.word_vectors import WordVectors
 from ...training.fitting import fit
-from ...training.memory import MemoryReuse
 from ...training.recipes import Recipe, Trained, option
 from .backbone_recipe import BACKBONE_SETTINGS, BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
 
@@ -186,7 +185,6 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
         eval_dataset=validation,
         processing_class=tokenizer,
         compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
-        callbacks=[MemoryReuse()],
         optimizers=(backbone_optimizer(model, options, args) if options.backbone else None, None),
     )
     return fit(trainer)
