@@ -25,6 +25,7 @@ def test_the_snippet_runs(family, checkpoint, monkeypatch, capsys):
     names = {}
     exec(re.search(r"(?s)```python\n(.*?)```", card.text)[1], names)
     assert any(ast.literal_eval(capsys.readouterr().out)) and names["pipe"].task in card.data.tags
+    assert "graphbert" in names  # which registers the task; here the tests have imported it already
 
 
 @pytest.mark.parametrize("name", ["graphbert", "event-embedding", "tlnn"])

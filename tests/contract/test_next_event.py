@@ -62,6 +62,8 @@ def test_trainer_evaluates_questions_of_varying_size(name, tmp_path):
     model, processor = tiny.next_event_model(name)
     args = TrainingArguments(tmp_path, use_cpu=True, remove_unused_columns=False, per_device_eval_batch_size=3)
     trainer = Trainer(model, args, DataCollatorForNextEvent(processor), compute_metrics=compute_cloze_metrics)
+    # Below the -100 with which Trainer fills up a narrower batch, so that filling would win if it were counted.
+    trainer.preprocess_logits_for_metrics = lambda scores, labels: scores.double() - 1000
     # Distinct candidates, since repeated ones tie only up to rounding.
     steps = [tiny.event(step) for step in tiny.SCRIPTS[0].split(", ")]
     questions = [question | {"candidates": steps[: len(question["candidates"])]} for question in QUESTIONS]

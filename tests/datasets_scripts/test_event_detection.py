@@ -183,6 +183,10 @@ def test_corpora_load_by_name(served, monkeypatch):
         load("fewfc", split="validation")
     ids = [name for split in ("train", "validation", "test") for name in load("cec", split=split)["id"]]
     assert sorted(ids) == sorted(load("cec")["id"]) == sorted(f"{number}-0" for number in range(12))
+    assert [sorted(load("cec", split=split)["id"]) for split in ("validation", "test")] == [
+        ["4-0", "8-0"],
+        ["1-0", "7-0"],
+    ]
 
 
 def test_the_real_corpora(corpora):

@@ -42,12 +42,13 @@ def test_graphml_names_its_missing_extra(cli, graph, tmp_path, monkeypatch):
     cli("export", tmp_path / "graph", "--output", tmp_path / "tables")
 
 
-def test_scenario_15_csv(cli, hostile_graph, hostile_texts, tmp_path):
-    hostile_graph.save(tmp_path / "graph")
+def test_scenario_15_csv(cli, count, hostile_texts, tmp_path):
+    count([{"id": "</script>", "events": [*hostile_texts, "+1", "-1", "@SUM(1)"]}]).save(tmp_path / "graph")
     cli("export", tmp_path / "graph", "--output", tmp_path / "tables")
     nodes, edges = table(tmp_path / "tables/nodes.csv"), table(tmp_path / "tables/edges.csv")
     labels = {node["id"]: node["label"] for node in nodes}
     assert (hostile_texts[1], "'=1+1") in [(labels[edge["source"]], labels[edge["target"]]) for edge in edges]
     assert "A&B <收购>" in labels.values()
-    assert not any(cell.startswith("=") for row in nodes + edges for cell in row.values())
+    assert {"'+1", "'-1", "'@SUM(1)"} <= set(labels.values())
+    assert not any(cell.startswith(tuple("=+-@")) for row in nodes + edges for cell in row.values())
     assert ".graphml" in cli("export", tmp_path / "graph", "--output", tmp_path / "out.gexf", fails=True)

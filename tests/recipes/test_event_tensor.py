@@ -133,5 +133,9 @@ def test_the_example(command, tmp_path, monkeypatch, capsys):
     arguments = [script, command[3], tmp_path / "model", "--vectors", command[5], "--seed-event", "X|order|soup"]
     monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
     runpy.run_path(str(script), run_name="__main__")
-    assert "shared entities:" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "shared entities:" in printed
+    assert printed.startswith("X order soup (distance 0.00") and all(
+        "distance" in line for line in printed.split("\n")[:5]
+    )
     assert len(pipeline("event-embedding", model=tmp_path / "model")("X eat soup")) == 12
