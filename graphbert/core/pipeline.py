@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 from transformers import Pipeline
+
+from datasets_scripts.schemas import rows_in
 
 from .hub import Pushable
 from .speedups import end_threads_before_forks
@@ -108,11 +109,12 @@ class BatchedPipeline(Pushable, Pipeline):
 
     def each(self, inputs: Any) -> Iterable[Any]:
         """What a call was given, input by input, in plain Python values where pandas held them."""
-        if self._is_single(inputs):
-            return [_plain(inputs.to_dict()) if isinstance(inputs, pd.Series) else inputs]
-        if isinstance(inputs, pd.DataFrame):
-            return list(map(_plain, inputs.to_dict("records")))
-        return list(map(_plain, inputs)) if isinstance(inputs, pd.Series) else inputs
+        single = self._is_single(inputs)
+        if not isinstance(inputs, pd.Series | pd.DataFrame):
+            return [inputs] if single else inputs
+        if isinstance(inputs, pd.Series) and not single:
+            return [row["value"] for row in rows_in(inputs.to_frame("value"))]
+        return list(rows_in(inputs.to_frame().T if single else inputs))
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Options, Options, Options]:
         known = list(inspect.signature(self.postprocess).parameters)[1:] if options else []
@@ -126,12 +128,3 @@ class BatchedPipeline(Pushable, Pipeline):
         # The stock method marks the checkpoint as remote code, and leaves the processor out.
         for part in self.model, self.processor or self.tokenizer:
             part.save_pretrained(save_directory, **kwargs)
-
-
-def _plain(value: Any) -> Any:
-    """pandas holds a list as an array, and an empty cell as NaN."""
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return list(map(_plain, value))
-    return None if pd.isna(value) is True else value
