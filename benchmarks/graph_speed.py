@@ -60,10 +60,10 @@ keys = np.array([f"verb{node}_subj" for node in range(NODES)], dtype=object)[ids
 start = time.perf_counter()
 peer = with_networkx(keys)
 peer_seconds = time.perf_counter() - start
-graph = graphbert.EventGraph.from_chains(chains)
+graph = graphbert.EventGraph.from_chains(chains, "predicate")
 assert graph.num_edges == peer.number_of_edges()
 del peer, keys
-seconds = median_seconds({"ours": lambda: graphbert.EventGraph.from_chains(chains)})["ours"]
+seconds = median_seconds({"ours": lambda: graphbert.EventGraph.from_chains(chains, "predicate")})["ours"]
 print(f"{graph}\nBuilt in {seconds:.2f} s; the peer took {peer_seconds:.1f} s, {peer_seconds / seconds:.1f} times that")
 
 with tempfile.TemporaryDirectory() as folder:

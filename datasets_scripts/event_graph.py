@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from .builder import FilesConfig, RowBuilder
 from .edges import count_edges, sum_edges
-from .event_index import factual_chains
 from .files import Source
 from .layouts import find_layout
 from .layouts.nyt_graph import read_nyt_graph
@@ -33,7 +32,7 @@ class EventGraphEdges(RowBuilder):
         config = self.config
         if find_layout(sources[0], [self.kind, "chains"], config.format).kind == "chains":
             chains = table_of(checked_rows("chains", sources, config.format), "chains")
-            yield count_edges(factual_chains(chains), config.key).to_table()
+            yield count_edges(chains, config.key).to_table()
         elif config.key == "predicate":
             yield sum_edges(read_nyt_graph(sources)).to_table()
         else:

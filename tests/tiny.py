@@ -106,7 +106,7 @@ def wake_inferer(model, inputs):
 
 
 def graphbert(backbone=None, attention="sdpa", **options):
-    graph = EventGraph.from_chains(chain_dataset(script_chains()))
+    graph = EventGraph.from_chains(chain_dataset(script_chains()), "predicate")
     config = GraphBertConfig(backbone_config=backbone or backbone_config(), num_nodes=graph.num_nodes, **options)
     model = GraphBertForMultipleChoice._from_config(config, attn_implementation=attention)
     return scramble(model), GraphBertProcessor(tokenizer(), config.max_tokens, config.graph_mode == "retrieve", graph)
@@ -115,7 +115,7 @@ def graphbert(backbone=None, attention="sdpa", **options):
 def slot_model(method, **options):
     """SGNN or a baseline, with its processor."""
     chains = script_chains()
-    graph = EventGraph.from_chains(chain_dataset(chains))
+    graph = EventGraph.from_chains(chain_dataset(chains), "predicate")
     processor = SGNNProcessor([*graph.nodes.to_pylist(), "X", *WORDS], graph if method == "sgnn" else None)
     sizes = {"vocab_size": processor.vocab_size, "embedding_size": 4, "dropout": 0.0}
     if method == "sgnn":

@@ -68,3 +68,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `load_pipeline`."""
     return {"batch_size": args.batch_size, "device": args.device, "dtype": args.dtype}
+
+
+def add_relation_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--relation", choices=["sequence", "cause"], default="sequence", help="the graph's edges to use (%(default)s)"
+    )

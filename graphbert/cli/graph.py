@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 from datasets_scripts.edges import NODE_KEYS
-from datasets_scripts.event_chains import EventChains
-from datasets_scripts.event_graph import EventGraphEdges
 from datasets_scripts.finding import find_files
 from datasets_scripts.output import require_free_folder
+from datasets_scripts.reading import table_of_files
 
 from ..graph import EventGraph
 from ..graph.storage import SETTINGS_FILE
@@ -22,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("chains", nargs="+", help="files or folders of chains, saved graphs, or Li et al.'s two files")
     parser.add_argument("--output", required=True, help="a new folder")
     parser.add_argument(
-        "--key", choices=NODE_KEYS, help="what makes two events one node (default: a given graph's, or predicate)"
+        "--key", choices=NODE_KEYS, help="what makes two events one node (default: a given graph's, or phrase)"
     )
     parser.add_argument("--min-count", type=positive_integer, help="drop edges counted less often")
     parser.add_argument("--synonyms", metavar="FILE", help='predicates to join, as in {"purchase": "buy"}')
@@ -45,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     synonyms = read_synonyms(args.synonyms, args.encoding) if args.synonyms else None
     saved = [data for data in args.chains if Path(data, SETTINGS_FILE).is_file()]
     graphs = [EventGraph.load(folder) for folder in saved]
-    key = args.key or (graphs[0].key if graphs else "predicate")
+    key = args.key or (graphs[0].key if graphs else None)
     if graphs and graphs[0].key != key:
         raise ValueError(f"{saved[0]}: is keyed by {graphs[0].key}; leave --key out")
     if uncounted := [data for data in args.chains if data not in saved]:
@@ -60,13 +59,17 @@ def run(args: argparse.Namespace) -> None:
     if args.sentences is not None:
         graph = graph.keep_sentences(args.sentences)
     graph.save(args.output)
-    print(f"Wrote {graph.num_nodes:,} nodes and {graph.num_edges:,} edges to {args.output}", file=sys.stderr)
+    edges = f"{graph.num_edges:,} sequence edges and {graph.along('cause').num_edges:,} cause edges"
+    print(f"Wrote {graph.num_nodes:,} nodes, {edges} to {args.output}", file=sys.stderr)
 
 
-def _count(sources: list[str], key: str, args: argparse.Namespace) -> EventGraph:
+def _count(sources: list[str], key: str | None, args: argparse.Namespace) -> EventGraph:
     found = [find_files(data, ("chains", "edges"), **data_options(args)) for data in sources]
-    files, reading = [file for _, files in found for file in files], {"format": args.format, "encoding": args.encoding}
-    if found[0][0] == "edges":
-        return EventGraph.from_edges(EventGraphEdges.from_files(files, key=key, **reading), key)
+    kind, files = found[0][0], [file for _, files in found for file in files]
+    table = table_of_files(kind, files, format=args.format, encoding=args.encoding)
+    if kind == "edges":
+        if key not in (None, "predicate"):
+            raise ValueError("Li et al.'s graph is keyed by predicate; count what you merge with it by --key predicate")
+        return EventGraph.from_edges(table)
     sentences = DEFAULT_SENTENCES if args.sentences is None else args.sentences
-    return EventGraph.from_chains(EventChains.from_files(files, **reading), key, sentences, modal=args.modal)
+    return EventGraph.from_chains(table, key or "phrase", sentences, modal=args.modal)

@@ -4,6 +4,7 @@ from .event_graph import EventGraph
 from .explorer import explorer_page, write_explorer
 from .export import to_networkx, write_csv, write_graphml
 from .matching import AmbiguousEventError
+from .neo4j import write_neo4j
 from .nodes import UNKNOWN
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "write_csv",
     "write_explorer",
     "write_graphml",
+    "write_neo4j",
 ]

@@ -1,6 +1,6 @@
 """What a graph keeps of its chains beside counts: each node's whole events, and source sentences for each edge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
-from datasets_scripts.edges import node_keys
-from datasets_scripts.events import WORD_FIELDS
+from datasets_scripts.edges import node_keys, pairs_of
+from datasets_scripts.events import PROTAGONIST, SLOT_OF_ROLE, WORD_FIELDS
 from datasets_scripts.values import Row
-
-from .nodes import has_protagonist
 
 _TEXT = pa.large_string()
 # `text` is the event in words, whether or not it has fields.
@@ -26,34 +25,37 @@ EVENTS = pa.schema(
         "count": pa.int64(),
     }
 )
-SENTENCES = pa.schema({"source": pa.int32(), "target": pa.int32(), "chain": _TEXT, "first": _TEXT, "second": _TEXT})
+SENTENCES = pa.schema(
+    {"source": pa.int32(), "target": pa.int32(), "chain": _TEXT, "first": _TEXT, "second": _TEXT, "causal": pa.bool_()}
+)
 
 
 @dataclass
 class Examples:
-    """`events` is sorted by node, commonest first; `sentences` by edge, then by chain."""
+    """`events` is sorted by node, commonest first; `sentences` by relation and edge, then by chain."""
 
     events: pa.Table
     sentences: pa.Table
     per_edge: int
+
+    def __post_init__(self) -> None:
+        if "causal" not in self.sentences.column_names:  # as in formats 1 and 2
+            self.sentences = self.sentences.append_column("causal", [np.zeros(len(self.sentences), bool)])
 
     @classmethod
     def none(cls) -> Self:
         return cls(EVENTS.empty_table(), SENTENCES.empty_table(), 0)
 
     @classmethod
-    def collect(cls, chains: pa.Table, nodes: pa.Array, key: str, per_edge: int) -> Self:
+    def collect(cls, chains: pa.Table, nodes: pa.Array, key: str, per_edge: int, modal: bool) -> Self:
         parts = [cls.none()]
-        for batch in chains.to_batches(1 << 15):
-            lists = batch["events"]
-            events, owners = lists.flatten(), lists.value_parent_indices().to_numpy()
+        for events, names, ends in pairs_of(chains, modal):
             ids, texts = pc.index_in(node_keys(events, key), nodes), _in_words(events)
             fields = {name: events.field(name) for name in (*WORD_FIELDS, "role", "negated")}
             whole = pa.table({"node": ids, **fields, "text": texts, "count": np.ones(len(ids), np.int64)})
-            first = np.flatnonzero(owners[:-1] == owners[1:])
-            said = pc.coalesce(events.field("text"), texts)
-            pairs = [ids.take(first), ids.take(first + 1), batch["id"].take(owners[first])]
-            pairs += [said.take(first), said.take(first + 1)]
+            first, second = np.append(ends["sequence"], ends["cause"], axis=1)
+            said, causal = pc.coalesce(events.field("text"), texts), np.arange(len(first)) >= len(ends["sequence"][0])
+            pairs = [ids.take(first), ids.take(second), names.take(first), said.take(first), said.take(second), causal]
             sentences = pa.table(pairs, SENTENCES.names).cast(SENTENCES)
             parts.append(cls.combine([cls(whole.select(EVENTS.names).cast(EVENTS), sentences, per_edge)]))
         return cls.combine(parts)
@@ -67,7 +69,7 @@ class Examples:
         fields = ("text", *WORD_FIELDS, "role", "negated")
         events = events.sort_by([("node", "ascending"), ("count", "descending"), *_ascending(fields)])
         sentences = pa.concat_tables(part.sentences for part in parts)
-        codes = _edge_codes(sentences["source"].to_numpy(), sentences["target"].to_numpy())
+        codes = _codes_of(sentences)
         # Shorter ids first, so that chain 2 stands before chain 10.
         keys = sentences.append_column("edge", [codes]).append_column("length", pc.binary_length(sentences["chain"]))
         order = pc.sort_indices(keys, _ascending(("edge", "length", "chain", "first", "second"))).to_numpy()
@@ -79,6 +81,11 @@ class Examples:
             return self.none()
         kept = self.sentences.filter(places_in_runs(self._codes) < per_edge)
         return replace(self, sentences=kept, per_edge=min(per_edge, self.per_edge))
+
+    def among(self, counts: Mapping[str, sparse.csr_array]) -> Self:
+        """With the sentences of these edges alone."""
+        codes = np.concatenate([_edge_codes(relation == "cause", *counts[relation].nonzero()) for relation in counts])
+        return replace(self, sentences=self.sentences.filter(np.isin(self._codes, codes)))
 
     def renumbered(self, new_ids: np.ndarray) -> Self:
         """With each node's id replaced, and without the nodes whose new id is negative."""
@@ -97,32 +104,33 @@ class Examples:
         start, stop = np.searchsorted(self.event_nodes, np.array([node, node + 1], np.int32))
         return self.events.slice(start, min(top_k, stop - start)).to_pylist()
 
-    def lacks_protagonist(self, node: int) -> bool:
-        """Whether the node's commonest event leaves out its chain's protagonist, as many in a news report do."""
-        return not all(map(has_protagonist, self.events_of(node, 1)))
+    @cached_property
+    def without_protagonist(self) -> set[int]:
+        """The nodes whose commonest event leaves out its chain's protagonist, as many in a news report do."""
+        nodes, first = np.unique(self.event_nodes, return_index=True)
+        slots = [self.events[slot].take(first).to_pylist() for slot in SLOT_OF_ROLE.values()]
+        return {node for node, *words in zip(nodes.tolist(), *slots, strict=True) if PROTAGONIST not in words}
 
     def plain_nodes(self) -> set[int]:
         """The nodes that a plain sentence was counted under."""
         return set(self.events["node"].filter(self.events["predicate"].is_null()).to_pylist())
 
-    def sentences_of(self, source: int, target: int) -> list[Row]:
-        code = _edge_codes(np.array(source), np.array(target))
-        start, stop = np.searchsorted(self._codes, [code, code + 1])
+    def sentence_rows(self, relation: str, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Where each edge's rows of `sentences` start, and where they stop."""
+        codes = _edge_codes(relation == "cause", sources, targets)
+        return np.searchsorted(self._codes, [codes, codes + 1])
+
+    def sentences_of(self, relation: str, source: int, target: int) -> list[Row]:
+        start, stop = self.sentence_rows(relation, np.array(source), np.array(target))
         return self.sentences.slice(start, stop - start).select(["chain", "first", "second"]).to_pylist()
 
     @cached_property
     def event_nodes(self) -> np.ndarray:
         return self.events["node"].to_numpy()
 
-    @property
-    def edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """The source and the target of each row of `sentences`."""
-        sources, targets = (self.sentences[name].to_numpy().astype(np.int64) for name in ("source", "target"))
-        return sources, targets
-
     @cached_property
     def _codes(self) -> np.ndarray:
-        return _edge_codes(*self.edges)
+        return _codes_of(self.sentences)
 
     # Arrow's own format is mapped rather than read, so a graph opens at once however much text it holds.
     def save(self, folder: Path) -> None:
@@ -150,8 +158,12 @@ def _ascending(columns: Sequence[str]) -> list[tuple[str, str]]:
     return [(name, "ascending") for name in columns]
 
 
-def _edge_codes(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return sources.astype(np.int64) << 32 | targets
+def _edge_codes(causal: np.ndarray | bool, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return np.asarray(causal, np.int64) << 62 | sources.astype(np.int64) << 31 | targets
+
+
+def _codes_of(sentences: pa.Table) -> np.ndarray:
+    return _edge_codes(*(sentences[name].to_numpy() for name in ("causal", "source", "target")))
 
 
 def _in_words(events: pa.StructArray) -> pa.Array:

@@ -10,7 +10,8 @@ import huggingface_hub
 
 from datasets_scripts.values import DataError
 
-from .storage import SETTINGS_FILE, TABLES, Contents, save_keyed
+from .contents import Contents
+from .storage import SETTINGS_FILE, TABLES, save_keyed
 
 _TABLE_FILES = [f"{name}.parquet" for name in TABLES]
 
@@ -41,7 +42,7 @@ def local_folder(source: str | os.PathLike[str], **options: Any) -> Path:
 def _card(graph: Contents, names: list[str]) -> tuple[dict[str, Any], str]:
     configs = [{"config_name": name, "data_files": f"{name}.parquet", "default": name == "edges"} for name in names]
     listing = "\n".join(f"- `{name}`: {TABLES[name]}." for name in names)
-    nodes, counts = graph.edges
+    nodes, counts = graph.nodes, graph.counts["sequence"]
     text = f"""# Event graph
 
 Which event follows which, in {len(nodes):,} nodes and {counts.nnz:,} edges. Nodes are keyed by `{graph.key}`.

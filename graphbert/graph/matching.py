@@ -1,17 +1,17 @@
 """Finds the node for an event that a user typed."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from datasets_scripts.edges import EMPTY_OBJECTS, LIGHT_VERBS
 from datasets_scripts.events import PROTAGONIST, event_text, is_factual, normalize_event
 from datasets_scripts.values import DataError, Row, brief
 
-from .examples import Examples
-from .nodes import UNKNOWN, event_of_key, has_protagonist
+from .contents import Contents
+from .nodes import UNKNOWN, event_of_key, has_protagonist, readable
 from .words import base_forms, is_past, words_of
 
 NODES_LISTED = 8
@@ -48,35 +48,34 @@ class _Reading(NamedTuple):
 class Matcher:
     """Reads words as an event is written out, else with the parser that builds chains, else as a plain clause."""
 
-    def __init__(
-        self, nodes: pa.Array, key: str, synonyms: Mapping[str, str], examples: Examples, popularity: np.ndarray
-    ) -> None:
-        self.keys, self.key, self.examples = nodes.to_pylist(), key, examples
+    def __init__(self, graph: Contents, popularity: np.ndarray, look_up: Callable[[list[Row]], np.ndarray]) -> None:
+        self.keys, self.key, self.examples, self.look_up = graph.nodes.to_pylist(), graph.key, graph.examples, look_up
         self.by_predicate: dict[str, list[int]] = {}
         self.by_text: dict[str, int] = {}
         self.has_fields = False
         for node in np.argsort(-popularity, kind="stable").tolist():
-            event = event_of_key(self.keys[node], key)
+            event = event_of_key(self.keys[node], self.key)
             self.has_fields |= bool(event["predicate"])
-            self.by_text.setdefault(event_text(event).lower(), node)
+            shown = [event, event | {"subject": None}] if event["subject"] == PROTAGONIST else [event]
+            for text in map(event_text, shown):
+                self.by_text.setdefault(readable(text).lower(), node)
             self.by_predicate.setdefault(event["predicate"] or event["text"], []).append(node)
         self.ranks = {name: rank for rank, name in enumerate(self.by_predicate)}
-        self.predicates = {name: name for name in self.by_predicate}
-        self.predicates |= {word: kept for word, kept in synonyms.items() if kept in self.by_predicate}
+        self.predicates = {name.lower(): name for name in self.by_predicate}
+        self.predicates |= {word: kept for word, kept in graph.synonyms.items() if kept in self.by_predicate}
         self.spellings = {tuple(words_of(word)): name for word, name in self.predicates.items()}
 
     def match(self, text: str) -> int:
         """The node that `text` means, or `UNKNOWN`."""
-        if text.lower() in self.by_text:
-            return self.by_text[text.lower()]
+        if (written := readable(text).lower()) in self.by_text:
+            return self.by_text[written]
         if readings := list(self._written_out(text)):
-            return self._only(text, self._nodes(readings, text.split()))
+            return self._only(text, self._nodes(readings, text))
         events, advice = _parse(text) if self.has_fields else ([], "")
         if events:
             return self._only(text, self._of_last(events))
         if reading := self._plain_clause(text):
-            words = [form for word in words_of(text) for form in base_forms(word)]
-            return self._only(text, self._nodes([reading], [*words, *text.split()]))
+            return self._only(text, self._nodes([reading], text))
         if near := self.near(text):
             raise self._ambiguous(text, near, advice)
         return UNKNOWN
@@ -127,12 +126,12 @@ class Matcher:
     def _of_last(self, events: list[Row]) -> list[int]:
         """The nodes of a sentence's last event that the graph knows. Facts go first, and among them X's own."""
         for event in sorted(events, key=lambda event: (is_factual(event), has_protagonist(event)))[::-1]:
-            if (predicate := self.predicates.get(event["predicate"])) is None:
-                continue
-            reading, words = _reading_of({**event, "predicate": predicate}), _participants(event)
             # In its document, the one whom this happened to may not have been the protagonist.
-            others = filter(self.examples.lacks_protagonist, self._nodes([_Reading(*reading[:2])], words))
-            if nodes := self._nodes([reading], words) or list(others):
+            exact, without_x = self.look_up([event, event | {"role": "subj"}]).tolist()
+            if exact != UNKNOWN or without_x in self.examples.without_protagonist:
+                return [without_x if exact == UNKNOWN else exact]
+            predicate = self.predicates.get(event["predicate"]) if self.key == "event" else None
+            if predicate and (nodes := self._nodes([_reading_of(event | {"predicate": predicate})], event_text(event))):
                 return nodes
         return []
 
@@ -164,14 +163,22 @@ class Matcher:
                 found[place], free = self.spellings[spelling], place + len(spelling)
         return found
 
-    def _nodes(self, readings: Sequence[_Reading], words: Iterable[str]) -> list[int]:
-        """The nodes of these readings. Of whole events, those that name the most of `words` and nothing else."""
-        allowed, named = {word.lower() for word in words} | {"someone"}, {}
+    def _nodes(self, readings: Sequence[_Reading], text: str) -> list[int]:
+        """The nodes of these readings. Of keys that hold participants, those with the most in `text` and no others."""
+        words = words_of(text)
+        given = {form for word in words for form in base_forms(word)} | {"someone", *text.lower().split()}
+        named = {}
         for predicate in dict.fromkeys(reading.predicate for reading in readings):
+            # "X take umbrella" is not the node of "take" without an object.
+            has_object = any(
+                w not in EMPTY_OBJECTS and not predicate.endswith(tuple(base_forms(w))) for w in words[-1:]
+            )
+            needs_object = self.key == "phrase" and predicate in LIGHT_VERBS and has_object
             for node in self.by_predicate[predicate]:
                 event = event_of_key(self.keys[node], self.key)
-                own = {word.lower() for word in _participants(event)} if self.key == "event" else set()
-                if _reading_of(event) in readings and own <= allowed:
+                own = {word.lower() for word in _participants(event)}
+                fits = all(word in given or (not word.isascii() and word in text) for word in own)
+                if fits and _reading_of(event) in readings and (own or event["role"] != "subj" or not needs_object):
                     named[node] = len(own)
         most = max(named.values(), default=0)
         return [node for node, count in named.items() if count == most]

@@ -8,20 +8,26 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datasets_scripts.edges import node_keys
-from datasets_scripts.events import EVENT_FIELDS, PROTAGONIST, SLOT_OF_ROLE, role_of_protagonist
+from datasets_scripts.edges import LIGHT_VERBS, node_keys
+from datasets_scripts.events import EVENT_FIELDS, PROTAGONIST, SLOT_OF_ROLE, event_text, role_of_protagonist
 from datasets_scripts.schemas import EVENT_TYPE
 from datasets_scripts.values import DataError, Row, brief
 
 UNKNOWN = -1
 
+_BY_PREDICATE = re.compile(r"(?P<negated>not )?(?P<predicate>.+?)_(?:(?P<role>subj|i?obj)|prep_(?P<preposition>.+))")
+_PHRASE = re.compile(
+    rf"(?P<predicate>{'|'.join(LIGHT_VERBS)}):(?:(?P<object>[^:]+)|(?P<preposition>[^:]+):(?P<indirect_object>[^:]+))"
+)
 _KEYS = {
-    "predicate": re.compile(r"(?P<negated>not )?(?P<predicate>.+?)_(?:(?P<role>subj|i?obj)|prep_(?P<preposition>.+))"),
+    "phrase": _BY_PREDICATE,
+    "predicate": _BY_PREDICATE,
     "event": re.compile(
         r"(?P<subject>[^|]*)\|(?P<negated>not )?(?P<predicate>[^|]+)\|(?P<object>[^|]*)"
         r"\|(?P<preposition>[^|]*)\|(?P<indirect_object>[^|]*)"
     ),
 }
+_HAN = re.compile("[\u4e00-\u9fff]")
 _DIGEST = re.compile("sha256:[0-9a-f]{32}")
 
 
@@ -37,12 +43,24 @@ def event_of_key(node: str, key: str) -> Row:
         return {**event, "text": node}
     event |= {name: value or None for name, value in match.groupdict().items()}
     event["negated"] = bool(event["negated"])
-    if key == "predicate":
-        event["role"] = event["role"] or "iobj"
-        event[SLOT_OF_ROLE[event["role"]]] = PROTAGONIST
-    else:
-        event["role"] = role_of_protagonist(event)
-    return event
+    if key == "event":
+        return event | {"role": role_of_protagonist(event)}
+    if key == "phrase" and (phrase := _PHRASE.fullmatch(event["predicate"])):
+        event |= phrase.groupdict()
+    event["role"] = event["role"] or "iobj"
+    return event | {SLOT_OF_ROLE[event["role"]]: PROTAGONIST}
+
+
+def name_of(event: Row, key: str) -> str:
+    """What synonyms call the event that a key tells of: its predicate, with a light verb's object, or its text."""
+    if key == "phrase" and event["role"] == "subj":
+        return event_text({**event, "subject": None, "negated": False})
+    return event["predicate"] or event["text"]
+
+
+def readable(text: str) -> str:
+    """An event in words, for people: extraction writes an unnamed person as "someone" in Chinese too."""
+    return text.replace("someone", "某人") if _HAN.search(text) else text
 
 
 def has_protagonist(event: Row) -> bool:

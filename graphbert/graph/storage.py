@@ -2,39 +2,34 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from scipy import sparse
 
-from datasets_scripts.edges import EdgeCounts, summed
+from datasets_scripts.edges import summed
 from datasets_scripts.output import atomic_output, require_free_folder
 from datasets_scripts.values import DataError
 
 from ..core.versions import FORMAT_VERSION, check_format
+from .contents import Contents
 from .examples import EVENTS, SENTENCES, Examples
 
 SETTINGS_FILE = "graph.json"
 TABLES = {
     "edges": "how often the event `source` was followed by the event `target`",
+    "causes": "how often the text said that `source` caused `target`",
     "nodes": "each node's key",
     "events": "the whole events behind each node",
     "sentences": "source sentences for each edge",
 }
+_TABLE_OF_RELATION = {"sequence": "edges", "cause": "causes"}
 _NODE_COLUMNS = ("source", "target", "node")
-
-
-class Contents(NamedTuple):
-    """All that is stored of a graph, in the order of `EventGraph`'s arguments."""
-
-    edges: EdgeCounts
-    key: str
-    examples: Examples
-    synonyms: Mapping[str, str]
 
 
 def save(graph: Contents, folder: str | os.PathLike[str]) -> None:
@@ -43,14 +38,15 @@ def save(graph: Contents, folder: str | os.PathLike[str]) -> None:
     with atomic_output(folder) as temporary:
         temporary.mkdir()
         graph.examples.save(temporary)
-        _write(graph, _count_tables(graph), temporary)
+        tables = _count_tables(graph)
+        _write(graph, tables, temporary, tables=list(tables))
 
 
 def save_keyed(graph: Contents, folder: Path, sentences: bool) -> list[str]:
     """Tables name nodes by their keys, which people can read. Returns the tables' names."""
     examples = {"events": graph.examples.events, "sentences": graph.examples.sentences if sentences else ()}
     tables = _count_tables(graph) | {name: table for name, table in examples.items() if len(table)}
-    keyed = {name: _with_node_columns(table, graph.edges.nodes.take) for name, table in tables.items()}
+    keyed = {name: _with_node_columns(table, graph.nodes.take) for name, table in tables.items()}
     _write(graph, keyed, folder, keyed_tables=list(keyed), sentences_per_edge=graph.examples.per_edge)
     return list(keyed)
 
@@ -77,7 +73,7 @@ def _naming_damage(name: str) -> Iterator[None]:
 
 def _read_tables(folder: Path, settings: dict[str, Any]) -> Contents:
     tables = {}
-    for name in TABLES.keys() & settings.get("keyed_tables", ["nodes", "edges"]):
+    for name in TABLES.keys() & settings.get("keyed_tables", settings.get("tables", ["nodes", "edges"])):
         with pq.ParquetFile(folder / f"{name}.parquet") as file:
             tables[name] = file.read()
     nodes = tables["nodes"]["key"].combine_chunks()
@@ -87,16 +83,21 @@ def _read_tables(folder: Path, settings: dict[str, Any]) -> Contents:
         examples = Examples(events, sentences, settings["sentences_per_edge"])
     else:
         examples = Examples.load(folder)
-    edges = summed(nodes, *(tables["edges"][name].to_numpy() for name in ("source", "target", "count")))
-    return Contents(edges, settings["key"], examples, settings.get("synonyms") or {})
+    counts = {
+        relation: summed(nodes, *(tables[name][column].to_numpy() for column in ("source", "target", "count"))).counts
+        for relation, name in _TABLE_OF_RELATION.items()
+        if name in tables or relation == "sequence"
+    }
+    counts.setdefault("cause", sparse.csr_array((len(nodes), len(nodes))))
+    return Contents(nodes, counts, settings["key"], examples, settings.get("synonyms") or {})
 
 
 def _count_tables(graph: Contents) -> dict[str, pa.Table]:
-    edges = graph.edges.counts.tocoo()
-    return {
-        "edges": pa.table({"source": edges.row, "target": edges.col, "count": edges.data}),
-        "nodes": pa.table({"key": graph.edges.nodes}),
-    }
+    tables = {}
+    for relation, name in _TABLE_OF_RELATION.items():
+        if (edges := graph.counts[relation].tocoo()).nnz or relation == "sequence":
+            tables[name] = pa.table({"source": edges.row, "target": edges.col, "count": edges.data})
+    return tables | {"nodes": pa.table({"key": graph.nodes})}
 
 
 def _with_node_columns(table: pa.Table, convert: Callable[[Any], Any]) -> pa.Table:
@@ -105,7 +106,7 @@ def _with_node_columns(table: pa.Table, convert: Callable[[Any], Any]) -> pa.Tab
     )
 
 
-def _write(graph: Contents, tables: dict[str, pa.Table], folder: Path, **more: Any) -> None:
+def _write(graph: Contents, tables: dict[str, pa.Table], folder: Path, /, **more: Any) -> None:
     for name, table in tables.items():
         pq.write_table(table, folder / f"{name}.parquet")
     settings = {"format_version": FORMAT_VERSION, "key": graph.key, "synonyms": graph.synonyms, **more}

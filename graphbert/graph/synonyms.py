@@ -12,7 +12,7 @@ from datasets_scripts.files import TABLE_SUFFIXES, Row, Source
 from datasets_scripts.tables import find_header
 from datasets_scripts.values import DataError, brief, checked_text
 
-from .nodes import event_of_key, keys_of
+from .nodes import event_of_key, keys_of, name_of
 
 Synonyms = Mapping[str, str | Sequence[str]]
 
@@ -64,13 +64,16 @@ def combine_synonyms(maps: Iterable[Synonyms]) -> dict[str, str]:
     return direct
 
 
-def with_synonyms(event: Row, synonyms: Mapping[str, str]) -> Row:
-    field = "predicate" if event["predicate"] else "text"
-    return {**event, field: synonyms[event[field]]} if event[field] in synonyms else event
-
-
 def fold_keys(nodes: pa.Array, key: str, synonyms: Mapping[str, str]) -> pa.Array:
     """Each node's key once synonyms are folded."""
     if not synonyms:
         return nodes
-    return keys_of([with_synonyms(event_of_key(node, key), synonyms) for node in nodes.to_pylist()], key)
+    names = {kept: kept for kept in synonyms.values()} | dict(synonyms)
+    return keys_of([_folded(event_of_key(node, key), key, names) for node in nodes.to_pylist()], key)
+
+
+def _folded(event: Row, key: str, names: Mapping[str, str]) -> Row:
+    field = "predicate" if event["predicate"] else "text"
+    if (name := name_of(event, key)) != event[field] and name in names:
+        return {**event, field: names[name], "object": None, "preposition": None, "indirect_object": None}
+    return {**event, field: names.get(event[field], event[field])}

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
-
-from datasets_scripts.edges import EdgeCounts
 
 from .nodes import UNKNOWN
 
+LIFT_SMOOTHING = 2.0
 MANY_EVENTS = 200  # from here on, following a question's edges is cheaper than looking up each of its pairs
 
 
@@ -20,8 +20,8 @@ class Transitions:
         counts: A sparse array with `count(i then j)` at `[i, j]`.
     """
 
-    def __init__(self, edges: EdgeCounts) -> None:
-        self.nodes, self.counts = edges
+    def __init__(self, nodes: pa.Array, counts: sparse.csr_array) -> None:
+        self.nodes, self.counts = nodes, counts
 
     @property
     def num_nodes(self) -> int:
@@ -39,6 +39,14 @@ class Transitions:
         weights = self.counts.astype(np.float64)
         weights.data /= np.repeat(self._outgoing[:-1], np.diff(weights.indptr))
         return weights
+
+    def lifts(self, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """How many times commoner these edges are than if events followed each other at random.
+
+        The same small number is added to the count and to the expected count, which draws rare edges towards 1.
+        """
+        expected = self._outgoing[sources] * self._incoming[targets] / (self._total or 1)
+        return (counts + LIFT_SMOOTHING) / (expected + LIFT_SMOOTHING)
 
     def pair_counts(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """`count(source then target)` for node ids of any shapes that broadcast; 0 where either is `UNKNOWN`."""

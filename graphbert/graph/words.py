@@ -13,10 +13,10 @@ shake:shook shoot:shot sing:sang,sung sink:sank sit:sat sleep:slept slide:slid s
 stand:stood steal:stole,stolen stick:stuck strike:struck sweep:swept swim:swam take:took,taken teach:taught
 tear:tore,torn tell:told think:thought throw:threw,thrown understand:understood wake:woke,woken wear:wore,worn win:won
 write:wrote,written"""
-_BASE_FORMS = {
+BASE_FORMS = {
     form: base for base, forms in (entry.split(":") for entry in _IRREGULAR_VERBS.split()) for form in forms.split(",")
 }
-_ENDINGS = (("ied", "y"), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""), ("s", ""), ("es", ""))
+ENDINGS = (("ied", "y"), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""), ("s", ""), ("es", ""))
 _WORD = re.compile(r"[a-z0-9]+|[^\W\d_]")
 
 
@@ -27,10 +27,10 @@ def words_of(text: str) -> list[str]:
 
 def base_forms(word: str) -> list[str]:
     """What an English word may be a form of, likeliest first."""
-    stems = [word.removesuffix(ending) + added for ending, added in _ENDINGS if word[2:].endswith(ending)]
+    stems = [word.removesuffix(ending) + added for ending, added in ENDINGS if word[2:].endswith(ending)]
     undoubled = [stem[:-1] for stem in stems if stem[-1] == stem[-2]]
-    return [_BASE_FORMS.get(word, word), word, *stems, *undoubled]
+    return [BASE_FORMS.get(word, word), word, *stems, *undoubled]
 
 
 def is_past(word: str) -> bool:
-    return word in _BASE_FORMS or word[2:].endswith("ed")
+    return word in BASE_FORMS or word[2:].endswith("ed")

@@ -42,7 +42,7 @@ DEFAULTS: dict[str, Any] = {
 class NextEventOptions(TrainOptions):
     chains: str | None = option(None, "chains for the graph and for fresh questions (default: those in --train)")
     graph: str | None = option(None, "a saved graph to use, in place of counting one from the chains")
-    node_key: str = option("predicate", f"what makes two events the same node: {' or '.join(NODE_KEYS)}")
+    node_key: str = option("predicate", f"what makes two events the same node: {', '.join(NODE_KEYS)}")
     fresh_questions: bool = option(True, "also train on every cut of the chains, with new distractors each epoch")
     num_candidates: int = option(5, "candidates in a question that is cut from a chain")
     min_context: int = option(1, "fewest context events in a question that is cut from a chain")
@@ -79,7 +79,11 @@ def load_training_data(options: NextEventOptions) -> TrainingData:
 
 
 def graph_for(options: NextEventOptions, chains: Dataset) -> EventGraph:
-    return EventGraph.load(options.graph) if options.graph else EventGraph.from_chains(chains, options.node_key)
+    return (
+        EventGraph.load(options.graph)
+        if options.graph
+        else EventGraph.from_chains(chains, options.node_key, links=False)
+    )
 
 
 def given_vectors(options: VectorOptions, tokens: list[str]) -> WordVectors | None:

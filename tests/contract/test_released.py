@@ -38,5 +38,5 @@ def test_the_lexicon_and_the_graph(release):
     lexicon, graph = Lexicon.load(release / "lexicon.json"), EventGraph.load(release / "graph")
     assert {word: [lexicon[word], lexicon.sense_names(word)] for word in lexicon} == RELEASES[release]["lexicon"]
     for event, steps in RELEASES[release]["graph"].items():
-        matched = graph.nodes[graph.find(event)].as_py()
-        assert_same(graph.successors(event), [step | {"matched": matched} for step in steps])
+        found = graph.successors(event, rank="count")
+        assert_same([{name: step[name] for name in steps[0]} for step in found], steps)

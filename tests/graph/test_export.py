@@ -2,6 +2,7 @@ import csv
 import sys
 
 import networkx as nx
+import pytest
 
 from graphbert.graph import to_networkx, write_graphml
 
@@ -19,6 +20,7 @@ def test_networkx(graph):
         "count": 1,
         "weight": 0.2,
         "sentences": "d: order tea. → d: leave.",
+        "lift": pytest.approx((1 + 2) / (5 * 2 / 14 + 2)),
     }
 
 
@@ -35,11 +37,11 @@ def test_control_characters_leave_graphml_readable(count, tmp_path):
     assert list(nx.read_graphml(tmp_path / "out.graphml").edges) == [("bell\\x07", "rang")]
 
 
-def test_graphml_names_its_missing_extra(cli, graph, tmp_path, monkeypatch):
-    graph.save(tmp_path / "graph")
+def test_only_to_networkx_needs_the_extra(graph, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
-    assert ".[export]" in cli("export", tmp_path / "graph", "--output", tmp_path / "out.graphml", fails=True)
-    cli("export", tmp_path / "graph", "--output", tmp_path / "tables")
+    write_graphml(graph, tmp_path / "out.graphml")
+    with pytest.raises(ValueError, match=r"\.\[export\]"):
+        to_networkx(graph)
 
 
 def test_scenario_15_csv(cli, count, hostile_texts, tmp_path):

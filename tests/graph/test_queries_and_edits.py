@@ -32,11 +32,16 @@ def test_successors_and_predecessors_carry_counts_and_sentences(graph):
                 {"chain": "a", "first": "a: order soup.", "second": "a: eat soup."},
                 {"chain": "b", "first": "b: order beer.", "second": "b: eat nuts."},
             ],
+            "share": 0.6,
+            "lift": pytest.approx((3 + 2) / (5 * 3 / 14 + 2)),
             "matched": "order_subj",
         }
     ]
     before = graph.predecessors(event("leave"))
-    assert {step["event"]: step["weight"] for step in before} == {"X order": 0.2, "X pay": 1.0}
+    assert {step["event"]: (step["weight"], step["share"]) for step in before} == {
+        "X order": (0.2, 0.5),
+        "X pay": (1.0, 0.5),
+    }
     assert graph.successors("X juggle") == graph.predecessors("X juggle") == graph.path("X juggle", "X eat") == []
 
 
@@ -83,7 +88,8 @@ def test_graphs_of_different_keys_do_not_merge(count, chains):
 def test_pruning(graph):
     pruned = graph.prune(2)
     assert pruned.nodes.to_pylist() == ["eat_subj", "enter_subj", "order_subj", "pay_subj"]
-    assert pruned.successors("X order") == [{**graph.successors("X order")[0], "weight": 1.0}]
+    (step,), whole = pruned.successors("X order"), graph.successors("X order")[0]
+    assert (step["count"], step["sentences"], step["weight"]) == (3, whole["sentences"], 1.0)
     assert len(pruned.examples.sentences) == 6
     assert graph.prune(99).num_nodes == 0
 
@@ -136,10 +142,10 @@ def test_commands_add_to_a_graph_and_query_it(cli, chains, write_jsonl, tmp_path
     cli("graph", write_jsonl(chains[:2], "a.jsonl"), "--output", old)
     cli("graph", old, write_jsonl(chains[2:], "b.jsonl"), "--synonyms", synonyms, "--min-count", 2, "--output", new)
     printed = cli("query", new, "Mia ordered soup")
-    assert printed.startswith("100.0%  X eat  (4×)\n")
+    assert printed.startswith("100.0%  X eat  (4×, lift 1.5)\n")
     assert "a: order soup. → a: eat soup.  [a]" in printed
     assert json.loads(cli("query", new, "X order", "--before", "--json"))["event"] == "X enter"
     assert len(cli("query", new, "X enter", "--to", "X pay", "--json").splitlines()) == 3
     assert cli("query", new, '{"predicate": "order"}') == printed
     assert "not in the graph" in cli("query", new, "X juggle", fails=True)
-    assert "keyed by predicate" in cli("graph", old, "--key", "event", "--output", tmp_path / "other", fails=True)
+    assert "keyed by phrase" in cli("graph", old, "--key", "event", "--output", tmp_path / "other", fails=True)

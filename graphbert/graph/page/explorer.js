@@ -1,166 +1,158 @@
-"use strict";
-// The user's text reaches the page only as text nodes, never as markup.
+// What the page shows, and how the user moves through it.
 
-const MAX_LISTED = 100;
-const ARROW_LENGTH = 10;
-const LABEL_WIDTH = 76;
+const RELATIONS = ["sequence", "cause"];
+const FAR_END = { before: "source", after: "target" };
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const events = data.nodes.map(([label, count, usual], id) => ({ id, label, count, usual, before: [], after: [] }));
-const links = data.edges
-  .map(([source, target, count, weight, quotes]) => ({ source: events[source], target: events[target], count, weight, quotes }))
-  .sort((a, b) => b.count - a.count);
-for (const link of links) {
-  link.source.after.push(link);
-  link.target.before.push(link);
+const events = data.nodes.map(([key, label, count, usual, predicate, negated, affected]) => ({
+  key, label, count, usual, negated, affected,
+  words: wordsOf(label.replaceAll("某人", "").replaceAll("someone", "")),
+  spellings: spellingsOf(predicate),
+  sequence: { before: [], after: [] },
+  cause: { before: [], after: [] },
+}));
+for (const [from, to, relation, count, after, before, lift, quotes] of data.links) {
+  const link = { source: events[from], target: events[to], count, share: { before, after }, lift, quotes };
+  link.source[RELATIONS[relation]].after.push(link);
+  link.target[RELATIONS[relation]].before.push(link);
 }
+const byKey = new Map(events.map((event) => [event.key, event]));
 const commonestFirst = [...events].sort((a, b) => b.count - a.count);
-
+const language = 2 * events.filter(({ label }) => HAN.test(label)).length > events.length ? "zh" : "en";
+const say = STRINGS[language];
+const relation = () => byId("relation").value;
 let centre;
-let chosen; // the link whose sentences are shown
-let drawn = []; // each box beside the centre, with its side and its link
 
-function element(tag, ...content) {
-  const made = document.createElement(tag);
-  made.append(...content);
-  return made;
+function ranked(side) {
+  // An event that is told twice in a row has a high lift, and says nothing.
+  const score = (link) => (byId("rank").value === "count" ? link.count : link.source === link.target ? 0 : link.lift);
+  return [...centre[relation()][side]].sort((a, b) => score(b) - score(a) || b.count - a.count);
 }
 
-function shape(tag, attributes, ...content) {
-  const made = document.createElementNS(byId("links").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...content);
-  return made;
-}
+// After a first click the page has changed, so a double click's second would land on another event.
+const eventButton = (event, label = event.label) => button("event", label, ({ detail }) => detail > 1 || visit(event));
 
-function choice(label, figure, action) {
-  const button = element("button", element("span", label), element("small", figure));
-  button.addEventListener("click", action);
-  return element("li", button);
+function linkRow(link, side, shorten = (label) => label) {
+  const figures = button("figures", `${percent(link.share[side])} · ${number(link.count)}×`, () => quote(link));
+  figures.link = link;
+  return element("li", eventButton(link[FAR_END[side]], shorten(link[FAR_END[side]].label)), figures);
 }
-
-const number = (count) => count.toLocaleString("en");
-const percent = (weight) => (weight < 0.01 ? "<1%" : `${Math.round(100 * weight)}%`);
-const figures = (link) => `${percent(link.weight)} · ${number(link.count)}×`;
-const clipped = (label) => ([...label].length > 40 ? `${[...label].slice(0, 39).join("")}…` : label);
 
 function search() {
-  const query = byId("search").value.trim().toLowerCase();
-  const holds = (text) => text.toLowerCase().includes(query);
-  const named = commonestFirst.filter((event) => holds(event.label));
-  const whole = (event) => ` ${event.label.toLowerCase()} `.includes(` ${query} `);
-  const found = [
-    ...named.filter(whole),
-    ...named.filter((event) => !whole(event)),
-    ...commonestFirst.filter((event) => !holds(event.label) && event.usual.some(holds)),
-  ];
-  const items = found.slice(0, MAX_LISTED).map((event) => choice(event.label, number(event.count), () => visit(event)));
-  if (found.length > MAX_LISTED) items.push(element("li", element("small", `${number(found.length - MAX_LISTED)} more`)));
-  byId("results").replaceChildren(...(found.length ? items : [element("li", "No event on this page matches.")]));
+  const found = searchIn(commonestFirst, byId("search").value);
+  const toRow = (event) => element("li", eventButton(event), element("small", number(event.count)));
+  fillList(byId("results"), found, toRow, say.noMatch);
+  document.querySelector("nav").classList.toggle("searching", Boolean(byId("search").value.trim()));
   return found;
 }
 
-// Three fixed columns, since a force layout of a hub's neighbours is a tangle.
-function drawBoxes() {
-  byId("centre").textContent = clipped(centre.label);
-  drawn = [];
-  for (const [side, end] of [["before", "source"], ["after", "target"]]) {
-    const boxes = centre[side].slice(0, Number(byId("limit").value)).map((link) => {
-      const box = element("button", clipped(link[end].label));
-      box.className = "box";
-      box.addEventListener("click", () => visit(link[end]));
-      drawn.push({ box, side, link });
-      return box;
-    });
-    byId(`${side}-boxes`).replaceChildren(...boxes);
+function listNeighbours() {
+  for (const side of ["before", "after"]) {
+    const links = new Map(ranked(side).map((link) => [link[FAR_END[side]], link]));
+    const found = searchIn([...links.keys()], byId("filter").value);
+    byId(`${side}-total`).textContent = `${say.sides[relation()][side]} (${number(found.length)})`;
+    fillList(byId(side), found, (event) => linkRow(links.get(event), side), say.noLinks);
   }
-  drawLinks();
 }
 
-// The browser has laid the boxes out. A link runs level beside its box, under its figures, and bends to the centre.
-function drawLinks() {
-  const origin = byId("links").getBoundingClientRect();
-  const place = (box) => {
-    const { left, right, top, height } = box.getBoundingClientRect();
-    return { left: left - origin.left, right: right - origin.left, y: top + height / 2 - origin.top };
-  };
-  const middle = place(byId("centre"));
-  const arrows = drawn.map(({ box, side, link }) => {
-    const { left, right, y } = place(box);
-    const before = side === "before";
-    const level = before ? right + LABEL_WIDTH : left - ARROW_LENGTH - LABEL_WIDTH;
-    const inner = before ? middle.left - ARROW_LENGTH : middle.right;
-    const bend = (level + inner) / 2;
-    const d = before
-      ? `M${right} ${y} H${level} C${bend} ${y} ${bend} ${middle.y} ${inner} ${middle.y}`
-      : `M${inner} ${middle.y} C${bend} ${middle.y} ${bend} ${y} ${level} ${y} H${left - ARROW_LENGTH}`;
-    const arrow = shape("g", { class: `link ${side}${link === chosen ? " chosen" : ""}` },
-      shape("path", { d, class: "reach" }),
-      shape("path", { d, "stroke-width": 1 + (3 * link.count) / centre[side][0].count, "marker-end": "url(#arrow)" }),
-      shape("text", { x: before ? right + 6 : left - ARROW_LENGTH - 4, y: y - 6, "text-anchor": before ? "start" : "end" },
-        figures(link)));
-    arrow.addEventListener("click", () => choose(link));
-    return arrow;
-  });
-  byId("arrows").replaceChildren(...arrows);
-}
-
-function describe(link) {
-  const parts = [element("h2", centre.label), element("p", `Seen ${number(centre.count)}×`)];
-  if (centre.usual.length) parts.push(element("p", element("small", `Such as: ${centre.usual.join("; ")}`)));
-  if (link) {
-    parts.push(element("h3", "Source sentences"), element("p", element("b", `${link.source.label} → ${link.target.label}`)));
-    for (const [chain, first, second] of link.quotes) {
-      const sentences = first === second ? [first] : [first, second];
-      parts.push(element("blockquote", ...sentences.map((text) => element("p", text)), element("small", chain)));
+// The path with the greatest product of weights. An event is looked at again whenever a better way to it is found.
+function likeliestPath(goal) {
+  const best = new Map([[centre, { cost: 0 }]]);
+  const waiting = new Set([centre]);
+  for (const event of waiting) {
+    waiting.delete(event);
+    for (const link of event[relation()].after) {
+      const cost = best.get(event).cost + 1e-9 - Math.log(link.share.after);
+      if (cost < (best.get(link.target)?.cost ?? Infinity)) {
+        best.set(link.target, { cost, link });
+        waiting.add(link.target);
+      }
     }
-    if (!link.quotes.length) parts.push(element("p", "This page holds none for this link."));
   }
-  for (const [side, end] of [["after", "target"], ["before", "source"]]) {
-    const listed = centre[side].slice(0, MAX_LISTED);
-    const total = listed.length < centre[side].length ? `${listed.length} of ${number(centre[side].length)}` : listed.length;
-    const list = element("ul", ...listed.map((item) => choice(item[end].label, figures(item), () => choose(item))));
-    list.id = side;
-    parts.push(element("h3", `${side} (${total})`), list);
+  const path = [];
+  for (let link = best.get(goal)?.link; link; link = best.get(link.source).link) path.unshift(link);
+  return path;
+}
+
+function showPath() {
+  if (!byId("goal").value.trim()) return byId("path").replaceChildren();
+  const [goal] = searchIn(commonestFirst, byId("goal").value);
+  const toRow = (link) => linkRow(link, "after", (label) => `→ ${label}`);
+  fillList(byId("path"), goal ? likeliestPath(goal) : [], toRow, goal ? say.noPath(goal.label) : say.noMatch);
+}
+
+function quote(link) {
+  const { source, target } = link;
+  const quotes = link.quotes.map((texts) => {
+    const [chain, first, second] = texts.map((text) => data.texts[text]);
+    const sentences = first === second ? [marked(first, [source, target])] : [marked(first, [source]), marked(second, [target])];
+    return element("blockquote", ...sentences.map((pieces) => element("p", ...pieces)), element("small", chain));
+  });
+  byId("quotes").replaceChildren(
+    element("h3", say.quotes),
+    element("p", element("b", `${source.label} → ${target.label}`), " ", element("small", say.liftOf(link.lift))),
+    ...(quotes.length ? quotes : [element("p", say.noQuotes)]),
+  );
+  for (const figures of document.querySelectorAll(".figures")) figures.classList.toggle("chosen", figures.link === link);
+  drawLines();
+  byId("quotes").scrollIntoView({ block: "nearest" });
+}
+
+function show() {
+  document.title = `${clipped(centre.label)} · ${say.title}`;
+  byId("centre").textContent = clipped(centre.label);
+  byId("name").textContent = centre.label;
+  byId("about").textContent = say.seen(number(centre.count)) + (centre.usual.length ? say.usual(centre.usual) : "");
+  byId("quotes").replaceChildren();
+  for (const side of ["before", "after"]) {
+    byId(`${side}-title`).textContent = say.sides[relation()][side];
+    const shown = ranked(side).slice(0, Number(byId("limit").value));
+    fillList(byId(`${side}-boxes`), shown, (link) => linkRow(link, side, clipped), say.noLinks);
   }
-  byId("details").replaceChildren(...parts);
-  byId("details").scrollTop = 0;
+  listNeighbours();
+  showPath();
+  drawLines();
 }
 
-function choose(link) {
-  chosen = link;
-  drawLinks();
-  describe(link);
+// The address holds the event's key, so that it means the same in a page built later. A notebook's frame has none.
+function remember() {
+  if (location.protocol !== "about:") location.hash = new URLSearchParams({ event: centre.key, relation: relation() });
 }
 
-function show(event) {
-  centre = event;
-  chosen = undefined;
-  drawBoxes();
-  byId("frame").scrollTop = (byId("frame").scrollHeight - byId("frame").clientHeight) / 2;
-  describe();
-}
-
-// The address holds the event, so that the browser's back button and bookmarks work. A notebook's frame has none.
 function visit(event) {
-  show(event);
-  if (location.protocol !== "about:") location.hash = event.id;
+  centre = event;
+  byId("filter").value = byId("notice").textContent = "";
+  document.querySelector("nav").classList.remove("searching");
+  show();
+  remember();
+  document.querySelector("aside").scrollTop = 0;
+  byId("centre").focus({ preventScroll: true });
+  byId("centre").scrollIntoView({ block: "center" });
 }
 
 function followAddress() {
-  const event = events[location.hash.slice(1)] ?? commonestFirst[0];
-  if (event !== centre) show(event);
+  const address = new URLSearchParams(location.hash.slice(1));
+  const key = address.get("event");
+  const wanted = RELATIONS.includes(address.get("relation")) ? address.get("relation") : data.relation;
+  const event = byKey.get(key) ?? commonestFirst.find((one) => one[wanted].after.length) ?? commonestFirst[0];
+  byId("notice").textContent = key === null || byKey.has(key) ? "" : say.absent(key);
+  if (event === centre && wanted === relation()) return;
+  centre = event;
+  byId("relation").value = wanted;
+  show();
 }
 
-new ResizeObserver(drawLinks).observe(byId("drawing"));
-byId("search").addEventListener("input", search);
-byId("search").addEventListener("keydown", ({ key, isComposing }) => {
-  const [first] = key === "Enter" && !isComposing ? search() : [];
-  if (first) visit(first);
-});
-byId("limit").addEventListener("change", () => show(centre));
+document.documentElement.lang = language;
+for (const part of document.querySelectorAll("[data-say]")) part.textContent = say[part.dataset.say];
+for (const part of document.querySelectorAll("[data-hint]")) part.placeholder = part.ariaLabel = say[part.dataset.hint];
+byId("legend").textContent = say.legend;
+byId("note").textContent = say.size(number(events.length), number(data.links.length)) +
+  (data.leftOut ? say.leftOut(number(data.leftOut)) : "");
+onTyping(byId("search"), search, () => search().slice(0, 1).forEach(visit));
+onTyping(byId("filter"), listNeighbours);
+onTyping(byId("goal"), showPath);
+for (const id of ["relation", "rank", "limit"]) byId(id).addEventListener("change", show);
+byId("relation").addEventListener("change", remember);
 window.addEventListener("hashchange", followAddress);
-byId("note").textContent = data.note;
+new ResizeObserver(drawLines).observe(byId("drawing"));
 search();
 followAddress();

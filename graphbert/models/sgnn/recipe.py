@@ -88,7 +88,9 @@ def build(method: str, options: Any, data: TrainingData, seed: int) -> tuple[Pre
             sentences = [[token for event in chain for token in slots[event] if token] for chain in chains]
             vectors = skip_gram(sentences, config.embedding_size, seed)
         if graph is not None and walks:
-            by_predicate = graph if graph.key == "predicate" else EventGraph.from_chains(data.chains)
+            by_predicate = (
+                graph if graph.key == "predicate" else EventGraph.from_chains(data.chains, "predicate", links=False)
+            )
             vectors = deepwalk(by_predicate, config.embedding_size, seed).extended(vectors)
     config.embedding_size = vectors.size
     model = (SGNNForMultipleChoice if method == "sgnn" else BaselineForMultipleChoice)(config)

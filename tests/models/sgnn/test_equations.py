@@ -108,13 +108,13 @@ def test_a_training_questions_own_edge_is_absent_from_its_input(name, question_i
     chains = tiny.chain_dataset([*tiny.script_chains(), {"id": "odd", "events": odd}])
     question = {"id": question_id, "context": odd[:2], "candidates": [odd[2], tiny.event("pay bill")], "label": 0}
     processor = tiny.next_event_model(name)[1]
-    processor.graph = EventGraph.from_chains(chains)
+    processor.graph = EventGraph.from_chains(chains, "predicate")
     assert processor(question)["edge_weights"][0, 1, 2] > 0
 
     training = TrainingQuestions(processor, tiny.question_dataset([question]), chains)
     found = DataCollatorForNextEvent(processor)([training[0]])["edge_weights"]
     assert found[0, 1, 2] == 0
-    processor.graph = EventGraph.from_chains(chains.select(range(len(chains) - 1)))
+    processor.graph = EventGraph.from_chains(chains.select(range(len(chains) - 1)), "predicate")
     torch.testing.assert_close(found, processor(question)["edge_weights"])
 
 
