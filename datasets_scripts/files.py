@@ -71,10 +71,12 @@ class Source:
 
     @property
     def stem(self) -> str:
+        """The file's name without its suffixes."""
         return self._unzipped_name.stem
 
     @property
     def suffix(self) -> str:
+        """The suffix before any .gz, in lower case."""
         return self._unzipped_name.suffix.lower()
 
     def place(self, place: int | str | None) -> str:
@@ -84,6 +86,7 @@ class Source:
         return f"{self.path}, line {place}" if isinstance(place, int) else f"{self.path}, {place}"
 
     def error(self, place: int | str | None, message: str) -> DataError:
+        """The error for something wrong at that place."""
         return DataError(f"{self.place(place)}: {message}")
 
     def quote_error(self, line: int) -> DataError:
@@ -136,6 +139,7 @@ class Source:
         return text.removeprefix("\ufeff")
 
     def read_start(self, characters: int, newline: str | None = None) -> str:
+        """The first characters of the text, and perhaps one more."""
         with self._open_text(newline) as file:
             return self._opening(file.read(characters + 1))
 
@@ -153,6 +157,7 @@ class Source:
             raise self.error(None, f"unpacks to over the limit of {limit:,} bytes; unpack it first")
 
     def read_text(self) -> str:
+        """The whole text."""
         try:
             return self._opening(self.read_bytes().decode(self.encoding))
         except (UnicodeError, LookupError) as error:
@@ -169,6 +174,7 @@ class Source:
 
     @cached_property
     def magic(self) -> bytes:
+        """The first bytes, once unpacked."""
         with self._open_bytes() as file:
             return file.read(8)
 
@@ -191,6 +197,7 @@ class Source:
 
     @cached_property
     def holds_json(self) -> bool:
+        """Whether the text looks like JSON objects, whatever the suffix."""
         return bool(re.match(r'\s*(\[\s*)?\{\s*"', self.head)) or self.mostly(r'\{".*')
 
     @cached_property
@@ -202,9 +209,11 @@ class Source:
             return next(records, (0, {}))[1]
 
     def has_fields(self, *names: str) -> bool:
+        """Whether the first record has all of these fields."""
         return all(name in self.first_record for name in names)
 
     def has_any_field(self, *names: str) -> bool:
+        """Whether the first record has any of these fields."""
         return any(name in self.first_record for name in names)
 
     def records(self, on_error: OnError = None) -> Generator[tuple[int | str, Row], None, None]:

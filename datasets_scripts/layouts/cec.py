@@ -11,7 +11,7 @@ from .layout import Layout
 from .triggers import CJK
 
 # Pretty-printing put whitespace inside sentences. Only a single space between other scripts' words is the author's.
-_LAYOUT_SPACE = re.compile(rf"(?<![^\W{CJK}])\s+|\s+(?![^\W{CJK}])|\s{{2,}}|[^\S ]")
+_LAYOUT_SPACE = re.compile(rf"(?<![^\W{CJK}])(?<![\u0300-\u036f])\s+|\s+(?![^\W{CJK}])|\s{{2,}}|[^\S ]")
 ROLE_OF_TAG = {
     "Participant": "participant",
     "Object": "participant",

@@ -68,7 +68,7 @@ def _read_chain(source: Source) -> Placed:
 
 def _links(source: Source, root: Element, events: list[Element]) -> list[Row]:
     index = {event.get("eid"): position for position, event in enumerate(events)}
-    links = {}
+    links: dict[tuple, Row] = {}
     for relation in root.iter("eRelation"):
         if (name := relation.get("relType", "untyped")) not in _LINKS:
             source.leave_out(f"{name:.40} links")

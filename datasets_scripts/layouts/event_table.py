@@ -91,9 +91,9 @@ def read_event_table(source: Source) -> Placed:
         # A spreadsheet often names a chain in its first row alone.
         if any(given := [id_text(row.get(key)) for key in keys]):
             names = dict(zip(keys, given, strict=True))
-        name = names.get("chain") or names.get("id") or names.get("document")
+        title = names.get("chain") or names.get("id") or names.get("document")
         key = (*names.values(), 0 if names.get("chain") or names.get("id") else breaks)
-        _, chain = chains.setdefault(key, (place, {"id": name, "protagonist": names.get("protagonist"), "events": []}))
+        _, chain = chains.setdefault(key, (place, {"id": title, "protagonist": names.get("protagonist"), "events": []}))
         try:
             chain["events"].append(normalize_event(row))
         except DataError as error:

@@ -48,7 +48,7 @@ def read_nyt_graph(sources: list[Source]) -> pa.Table:
     """The edges, with their weights as counts. The files may come in either order."""
     if len(sources) != 2:
         raise DataError(f"{sources[0].path}: Li et al.'s graph needs both encoding_with_args.csv and data2.csv")
-    token_file, edge_file = sorted(sources, key=_share_of_edges)
+    token_file, edge_file = sorted(sources, key=lambda one: (one.stem.lower() == "data2", _share_of_edges(one)))
     tokens = read_nyt_tokens(token_file)
     position = {token_id: index for index, token_id in enumerate(tokens)}
     starts, ends, weights = array("i"), array("i"), array("d")

@@ -11,7 +11,11 @@ from typing import Any
 from ..files import Source
 from ..values import DataError, Row
 
-_PAGE_FURNITURE = "//nav | //aside | //footer | //noscript | //template | //button | //select | //*[@hidden]"
+_PAGE_FURNITURE = (
+    "//nav | //aside | //footer | //noscript | //template | //button | //select"
+    " | //body//*[@hidden or @role='navigation' or @role='contentinfo']"
+)
+_UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")  # what pdfminer writes where a font does not say which character it draws
 _PUBLISHED = "//meta[@property='article:published_time' or @itemprop='datePublished' or @name='date']/@content"
 
 
@@ -34,7 +38,7 @@ def _from_html(source: Source, markup: str) -> Row:
     page = html.document_fromstring(markup.encode() + b"<p></p>", parser)  # lxml refuses a page without elements
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise source.error(None, "its markup is nested too deeply to read; save it as plain text")
-    meta = {"title": (page.findtext("head/title") or "").strip(), "date": next(iter(page.xpath(_PUBLISHED)), "")}
+    meta = {"title": " ".join(page.findtext("head/title", "").split()), "date": next(iter(page.xpath(_PUBLISHED)), "")}
     for element in page.xpath(_PAGE_FURNITURE):
         element.drop_tree()
     # Each cell and item is a paragraph, where the library would draw a table or a bullet.
@@ -45,6 +49,8 @@ def _from_html(source: Source, markup: str) -> Row:
     except RecursionError:
         raise source.error(None, "its markup is nested too deeply to read; save it as plain text") from None
     text = "\n\n".join(filter(None, map(str.strip, lines)))
+    if not text:
+        raise source.error(None, "holds no text; if a script or an image has it, save it as plain text")
     return {"text": text, "meta": {name: str(value) for name, value in meta.items() if value}}
 
 
@@ -75,4 +81,7 @@ def read_pdf(source: Source) -> Row:
     if blank:
         warnings.warn(f"{source.path}: no text on page {', '.join(blank):.80}; a scan needs OCR", stacklevel=2)
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), "".join(pages))
+    text, unnamed = _UNNAMED_GLYPH.subn("\ufffd", text)
+    if 2 * unnamed > len("".join(text.split())):
+        raise source.error(None, "the PDF's fonts do not say which characters they draw; run OCR on it first")
     return {"text": text.strip()}

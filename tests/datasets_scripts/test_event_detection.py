@@ -130,6 +130,7 @@ def test_cec_loses_its_indentation_and_nesting(write):
     assert read(write(CEC, "a.xml")) == [(TEXT, TRIGGERS)]
     untyped = "<Body><Sentence>New York\n <Denoter>起火</Denoter></Sentence></Body>"
     assert read(write(untyped, "b.xml")) == [("New York起火", [(8, 10, "Event")])]
+    assert read(write("<Body><Sentence>Zoe\u0308 Li</Sentence></Body>", "c.xml")) == [("Zoe\u0308 Li", [])]
 
 
 def test_a_first_row_without_events_hides_none_of_the_rest(write_jsonl):

@@ -22,6 +22,7 @@ def read(tmp_path, name, content):
 def test_a_page_gives_its_paragraphs_title_and_date(tmp_path):
     document = read(tmp_path, "a.html", PAGE.encode())
     assert document["text"] == "Mill burns\n\nSmith & Sons didn\u2019t reopen.\n\nOne died\n\nTwo fled"
+    assert "holds no text" in str(read(tmp_path, "b.html", b"<script>draw()</script>"))
     assert (document["id"], document["meta"]) == ("a.html", {"title": "Mill news", "date": "2024-03-01"})
 
 
@@ -36,6 +37,7 @@ def test_a_pdf_gives_every_page_and_names_those_without_text(tmp_path):
     with pytest.warns(UserWarning, match="no text on page 2"):
         assert read(tmp_path, "a.pdf", pdf("It burnt.", "", "Two fled."))["text"] == "It burnt.\n\nTwo fled."
     assert "run OCR" in str(read(tmp_path, "a.pdf", pdf("")))
+    assert "fonts do not say" in str(read(tmp_path, "a.pdf", pdf(r"\001\002\003")))
 
 
 def test_a_file_that_would_swell_or_overflow_is_refused(tmp_path, monkeypatch):
