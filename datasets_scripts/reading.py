@@ -31,17 +31,15 @@ _NORMALIZERS: dict[str, Callable[[Row], Row]] = {
 _OPTIONAL_COLUMNS = ("protagonist", "links", "meta")
 
 
-def read_table(
-    data: str | os.PathLike[str],
-    kind: str | Sequence[str] = (),
-    *,
-    split: str | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
-    text_field: str | None = None,
-) -> pa.Table:
-    """The rows that `load` gives for the same arguments, as an Arrow table in memory."""
-    found, rows = read_rows(data, kind, split=split, format=format, encoding=encoding, text_field=text_field)
+def read_table(data: str | os.PathLike[str], kind: str | Sequence[str] = (), **options: Any) -> pa.Table:
+    """The rows that `load` gives, as an Arrow table in memory.
+
+    Args:
+        data: A file, a folder or a known corpus.
+        kind: The kind of rows wanted, or several, best first. By default, any.
+        **options: `split`, `format`, `encoding` and `text_field`, as for `load`.
+    """
+    found, rows = read_rows(data, kind, **options)
     return table_of(rows, found)
 
 
@@ -57,8 +55,7 @@ def read_rows(
 ) -> tuple[str, Iterator[Row]]:
     """The kind of rows that `load` gives for the same arguments, and a stream of them.
 
-    Args:
-        left_out: Counts, as the rows are read, each thing in the files that the rows have no place for.
+    As the rows are read, `left_out` counts each thing in the files that they have no place for.
     """
     encoding = encoding if local_path(data) else "utf-8"  # as every downloaded corpus is
     found, files = find_files(data, kind, split=split, format=format, encoding=encoding, text_field=text_field)

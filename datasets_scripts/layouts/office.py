@@ -23,7 +23,7 @@ def _library(source: Source, name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        advice = 'pip install "graphbert[documents]"'
+        advice = '`pip install ".[documents]"` in graphbert\'s folder'
         raise source.error(None, f"{source.suffix} files need the documents extra; run {advice}") from error
 
 
