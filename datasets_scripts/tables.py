@@ -57,6 +57,9 @@ def table_rows(lines: Iterable[tuple[int, str]], separator: str, width: int) -> 
     remaining: Iterator[tuple[int, str]] = iter(lines)
     held: list[tuple[int, str]] = []
     while first := (held.pop() if held else next(remaining, None)):
+        if '"' not in first[1]:
+            yield first[0], [cell.lstrip(" ") for cell in first[1].rstrip("\r\n").rstrip(" ").split(separator)]
+            continue
         taken = [first]
         cells = _parse(_continued(taken, remaining), separator)
         if len(taken) == 1:

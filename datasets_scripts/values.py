@@ -96,10 +96,8 @@ def named_fields(record: Any, text_field: str | None = None) -> Row:
 
 
 def checked_objects(value: Any, name: str, shape: str) -> list[Row] | None:
-    """A list of objects, or None. A table's cell holds one as JSON."""
-    with suppress(json.JSONDecodeError):
-        value = parse_json(value.strip() or "null") if isinstance(value, str) else value
-    if value is None:
+    """A list of objects, or None."""
+    if (value := _from_cell(value)) is None:
         return None
     if not isinstance(value, list | tuple) or not all(isinstance(item, Mapping) for item in value):
         raise DataError(f"{name!r} must be a list of {shape}, found {brief(value)}")
@@ -108,9 +106,8 @@ def checked_objects(value: Any, name: str, shape: str) -> list[Row] | None:
 
 def checked_meta(value: Any) -> Row | None:
     """A document's other fields, as JSON can hold them: a date becomes ISO text, and NaN null."""
-    with suppress(json.JSONDecodeError):
-        value = parse_json(value.strip() or "null") if isinstance(value, str) else value
-    if value is None:
+    value = _from_cell(value)
+    if value is None or (isinstance(value, dict) and not value):
         return None
     if not isinstance(value, Mapping):
         raise DataError(f"'meta' must be an object of named fields, found {brief(value)}")
@@ -119,6 +116,14 @@ def checked_meta(value: Any) -> Row | None:
     except (TypeError, ValueError, RecursionError) as error:
         raise DataError(f"'meta' cannot be written as JSON ({error}); remove that field") from None
     return json.loads(checked_text(text, "'meta'", MAX_LINE_CHARACTERS), parse_constant=lambda _: None) or None
+
+
+def _from_cell(value: Any) -> Any:
+    """A table's cell holds a list or an object as JSON, and nothing as blank text."""
+    if isinstance(value, str):
+        with suppress(json.JSONDecodeError):
+            return parse_json(value.strip() or "null")
+    return value
 
 
 def _json_value(value: Any) -> Any:
