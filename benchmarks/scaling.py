@@ -111,7 +111,7 @@ def ranker(name: str) -> graphbert.NextEventPipeline:
             backbone_config=BertConfig(vocab_size=len(vocabulary), **sizes), num_nodes=graph.num_nodes
         )
         model = graphbert.GraphBertForMultipleChoice(config)
-        processor = graphbert.GraphBertProcessor(BertTokenizer(vocab=vocabulary), config.max_tokens)
+        processor = graphbert.GraphBertProcessor.for_config(BertTokenizer(vocab=vocabulary), config)
     return graphbert.NextEventPipeline(model.eval(), processor=processor, device="cpu")
 
 

@@ -5,27 +5,30 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any, NamedTuple
 
 from .event_index import factual_chains, index_events
-from .events import MAX_EVENTS, PROTAGONIST, SLOT_OF_ROLE, event_text
+from .events import MAX_EVENTS, PROTAGONIST, SLOT_OF_ROLE
+from .same_chain import KINDS, SameChain, identity_of
 from .schemas import arrow_of
 from .values import DataError, Row
 
 CUTS = ("last", "random", "all")
 RULES = ("plain", "granroth-wilding")
+DISTRACTORS = ("other-chains", "same-chain", *KINDS)
 STOP_PREDICATES = 10
 ARGUMENTS = tuple(SLOT_OF_ROLE.values())
 TRIES_AMONG_ANSWERS = 20
 
 
 class Cut(NamedTuple):
-    """A question, as indices of events."""
+    """A question, as indices of events. `hard` are more distractors, from its own chain."""
 
     context: list[int]
     candidates: list[int]
     label: int
+    hard: Sequence[int] = ()
 
     @property
     def answer(self) -> int:
@@ -41,7 +44,9 @@ class ClozeSettings:
         max_context: Older events are left out of the context.
         cut: The answer is the chain's "last" event, a "random" one, or "all" of them in turn.
         rules: "granroth-wilding" follows Granroth-Wilding and Clark (2016), who made the NYT questions.
-        modal: Also use events that have a `modality`, such as those that are only possible or intended.
+        distractors: Where they come from: "other-chains", or the "same-chain", which gives a question some of each
+            kind that `SameChain` finds, or just one of those kinds.
+        modal: Whether events with a `modality`, which the text does not say happened, stay in the chains.
     """
 
     num_candidates: int = 5
@@ -50,6 +55,7 @@ class ClozeSettings:
     cut: str = "last"
     rules: str = "plain"
     seed: int = 0
+    distractors: str = "other-chains"
     modal: bool = False
 
     def __post_init__(self) -> None:
@@ -59,6 +65,10 @@ class ClozeSettings:
             raise DataError(f"num_candidates is {self.num_candidates:,}; the limit is {MAX_EVENTS:,}")
         if self.cut not in CUTS or self.rules not in RULES:
             raise DataError(f"cut is one of {', '.join(CUTS)}, and rules is one of {', '.join(RULES)}")
+        if self.distractors not in DISTRACTORS:
+            raise DataError(f"distractors is {self.distractors!r:.30}; use one of {', '.join(DISTRACTORS)}")
+        if self.distractors != "other-chains" and self.rules != "plain":
+            raise DataError("Granroth-Wilding and Clark's rules take their distractors from other chains")
 
 
 class Distractors:
@@ -107,15 +117,7 @@ def cut_questions(
 ) -> list[tuple[int, Cut]]:
     """The questions of each chain that is long enough, with the chain's index."""
     rng = random.Random(settings.seed)
-    ends = []
-    for index, chain in enumerate(chains):
-        if possible := range(settings.min_context, len(chain)):
-            chosen = (
-                possible
-                if settings.cut == "all"
-                else [possible[-1] if settings.cut == "last" else rng.choice(possible)]
-            )
-            ends += [(index, end) for end in chosen]
+    ends = _answer_places(chains, settings, rng)
     distractors = Distractors(events, identities, [chains[index][end] for index, end in ends])
     spare = sorted({identities[event]: event for chain in chains for event in chain}.values())
     cuts = []
@@ -127,27 +129,73 @@ def cut_questions(
     return cuts
 
 
+def _answer_places(chains: Sequence[list[int]], settings: ClozeSettings, rng: random.Random) -> list[tuple[int, int]]:
+    """Each question's chain, and its answer's place there."""
+    ends = []
+    for index, chain in enumerate(chains):
+        if possible := range(settings.min_context, len(chain)):
+            chosen = (
+                possible
+                if settings.cut == "all"
+                else [possible[-1] if settings.cut == "last" else rng.choice(possible)]
+            )
+            ends += [(index, end) for end in chosen]
+    return ends
+
+
 def identities_by_text(events: Sequence[Row]) -> list[str]:
-    return [event_text(event).lower() for event in events]
+    return list(map(identity_of, events))
 
 
 def generate_questions(chains: Any, settings: ClozeSettings) -> Iterator[Row]:
-    """Question rows, with their ids, from a dataset or Arrow table of chains. One seed gives the same questions."""
-    chains = arrow_of(chains) if settings.modal else factual_chains(chains)
-    events, (indexed,) = index_events([(chains, "events")])
+    """Question rows from a dataset or table of chains, with their chains' ids. The same seed gives the same ones."""
+    table = arrow_of(chains) if settings.modal else factual_chains(chains)
+    events, (indexed,) = index_events([(table, "events")])
+    cut = _among_other_chains if settings.distractors == "other-chains" else _within_chains
+    ids = table["id"].to_pylist()
+    numbers: dict[int, Iterator[int]] = defaultdict(count)
+    for index, question in cut(events, indexed, settings):
+        number = next(numbers[index])
+        yield {"id": f"{ids[index]}-{number}" if settings.cut == "all" else ids[index], **question}
+    if not numbers:
+        problem = "" if cut is _among_other_chains else f", with a distractor of the kind {settings.distractors}"
+        raise DataError(f"no chain has the {settings.min_context + 1} usable events that a question needs{problem}")
+
+
+def _within_chains(events: list[Row], chains: list[list[int]], settings: ClozeSettings) -> Iterator[tuple[int, Row]]:
+    """A question has fewer candidates where its chain offers too few, and `kinds` names each distractor's kind."""
+    rng, source = random.Random(settings.seed), SameChain(events, identities_by_text(events))
+    kinds = KINDS if settings.distractors == "same-chain" else (settings.distractors,)
+    for index, end in _answer_places(chains, settings, rng):
+        chain = chains[index]
+        # Where it can, the context leaves out the first event, so that there is an earlier one.
+        start = max(end - settings.max_context, int("earlier" in kinds and end > settings.min_context))
+        found = [[(event, kind) for event in source.of_kind(kind, chain, start, end)] for kind in kinds]
+        rng.shuffle(found)
+        chosen: dict[str, tuple[int, str | None]] = {}
+        for event, kind in [(chain[end], None), *(one for turn in zip_longest(*found) for one in turn if one)]:
+            chosen.setdefault(source.identities[event], (event, kind))
+        candidates = list(chosen.values())[: settings.num_candidates]
+        if len(candidates) > 1:
+            rng.shuffle(candidates)
+            names = [kind for _, kind in candidates]
+            context, options = [events[event] for event in chain[start:end]], [events[one] for one, _ in candidates]
+            yield index, {"context": context, "candidates": options, "label": names.index(None), "kinds": names}
+
+
+def _among_other_chains(
+    events: list[Row], indexed: list[list[int]], settings: ClozeSettings
+) -> Iterator[tuple[int, Row]]:
     strict = settings.rules == "granroth-wilding"
     if strict and not all(event["predicate"] for event in events):
         raise DataError("Granroth-Wilding and Clark's rules need events with a predicate, not plain sentences")
     identities = [event["predicate"] for event in events] if strict else identities_by_text(events)
     usable = _without_common_and_repeated(indexed, identities) if strict else indexed
     cuts = cut_questions(events, usable, identities, settings)
-    if not cuts:
-        raise DataError(f"no chain has the {settings.min_context + 1} usable events that a question needs")
-    ids, rng = chains["id"].to_pylist(), random.Random(settings.seed)
+    rng = random.Random(settings.seed)
     entities = [_entities([events[event] for event in chain]) for chain in indexed] if strict else []
     recurring = list(map(set, entities))
     home = {event: index for index, chain in enumerate(indexed) for event in chain} if strict else {}
-    numbers: dict[int, Iterator[int]] = defaultdict(count)
     for index, cut in cuts:
         candidates = [
             _recast(events[event], recurring[home[event]], entities[index], rng)
@@ -156,8 +204,7 @@ def generate_questions(chains: Any, settings: ClozeSettings) -> Iterator[Row]:
             for position, event in enumerate(cut.candidates)
         ]
         context = [events[event] for event in cut.context]
-        name = f"{ids[index]}-{next(numbers[index])}" if settings.cut == "all" else ids[index]
-        yield {"id": name, "context": context, "candidates": candidates, "label": cut.label}
+        yield index, {"context": context, "candidates": candidates, "label": cut.label}
 
 
 def _without_common_and_repeated(chains: Sequence[list[int]], predicates: Sequence[str]) -> list[list[int]]:

@@ -18,6 +18,7 @@ CEC_URL = "https://github.com/shijiebei2009/CEC-Corpus/archive/3779039d69e1cb034
 FEWFC_HOME = "TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/rearranged"
 SIMILARITY_HOME = "MagiaSN/CommonsenseERL_EMNLP_2019/043e9e6875c6b6b4bf59cd16f26693166ca34e6e/data"
 CMCNC_HOME = "StonyBrookNLP/event-tensors/43c545cd48b40ec836f796957badf6c2b10c946e/data"
+E_CARE_HOME = "Waste-Wood/e-CARE/c3b52648adcc919303a297a377811e24d703e197/dataset/Causal_Reasoning"
 HOWNET_FILES = (
     "thunlp/SE-WRL-SAT/cdaeace402c920434fc106f7592d555382b50850/data/Word_Sense_Sememe_File.txt",
     "thunlp/sememe_prediction/f83c98bf09d164407d5ecb5d13e9820571b148f4/hownet.txt",
@@ -117,6 +118,7 @@ CORPORA: dict[str, Callable[[str | None], list[Path]]] = {
         "fewfc", FEWFC_HOME, {split: [f"{split}_base.json", f"{split}_trans.json"] for split in ("train", "test")}
     ),
     "cmcnc": _on_github("cmcnc", CMCNC_HOME, {"validation": ["cmcnc_dev.txt"], "test": ["cmcnc_test_final.txt"]}),
+    "e-care": _on_github("e-care", E_CARE_HOME, {"train": ["train.jsonl"], "validation": ["dev.jsonl"]}),
     "hard-similarity": _on_github("hard-similarity", SIMILARITY_HOME, {ALL: ["hard.txt"]}),
     "hard-similarity-extended": _on_github("hard-similarity-extended", SIMILARITY_HOME, {ALL: ["hard_extend.txt"]}),
     "transitive-similarity": _on_github("transitive-similarity", SIMILARITY_HOME, {ALL: ["transitive.txt"]}),

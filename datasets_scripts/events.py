@@ -157,7 +157,19 @@ def normalize_question(row: Any) -> Row:
         if isinstance(label, bool) or not isinstance(label, Real) or label not in range(len(candidates)):
             raise DataError(f"label is {brief(label)}; use the answer's index, from 0 to {len(candidates) - 1}")
         label = int(float(label))
-    return {"context": context, "candidates": candidates, "label": label}
+    return {"context": context, "candidates": candidates, "label": label, **_question_groups(row, len(candidates))}
+
+
+def _question_groups(row: Mapping[str, Any], candidates: int) -> Row:
+    """What `evaluate` reports apart, where given: each distractor's kind, and what the question asks for."""
+    groups: Row = {}
+    if (kinds := row.get("kinds")) is not None:
+        if not isinstance(kinds, list | tuple) or len(kinds) != candidates:
+            raise DataError(f"kinds is {brief(kinds)}; give a name or null for each of the {candidates} candidates")
+        groups["kinds"] = [_words(kind, "kind") for kind in kinds]
+    if (asked := _words(row.get("ask_for"), "ask_for")) is not None:
+        groups["ask_for"] = asked
+    return groups
 
 
 def normalize_contrast(row: Mapping[str, Any]) -> Row:

@@ -36,7 +36,16 @@ _EVENTS = pa.list_(EVENT_TYPE)
 # `meta` is JSON text, since its fields differ from one document to the next.
 SCHEMAS = {
     "chains": pa.schema({"id": _TEXT, "events": _EVENTS, "protagonist": _TEXT, "links": _LINKS, "meta": _TEXT}),
-    "questions": pa.schema({"id": _TEXT, "context": _EVENTS, "candidates": _EVENTS, "label": pa.int64()}),
+    "questions": pa.schema(
+        {
+            "id": _TEXT,
+            "context": _EVENTS,
+            "candidates": _EVENTS,
+            "label": pa.int64(),
+            "kinds": pa.list_(_TEXT),
+            "ask_for": _TEXT,
+        }
+    ),
     "triggers": pa.schema({"id": _TEXT, "text": _TEXT, "events": pa.list_(_TRIGGER)}),
     "documents": pa.schema(
         {

@@ -26,7 +26,28 @@ if not started_as_command():
         EventTensorProcessor,
         WordVectors,
     )
-    from .models.graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
+    from .models.graphbert import (
+        EventBiEncoderConfig,
+        EventBiEncoderForMultipleChoice,
+        EventBiEncoderModel,
+        EventCrossEncoderConfig,
+        EventCrossEncoderForMultipleChoice,
+        EventCrossEncoderModel,
+        GraphBertConfig,
+        GraphBertForMultipleChoice,
+        GraphBertModel,
+        GraphBertProcessor,
+        GraphTransformerConfig,
+        GraphTransformerForMultipleChoice,
+        GraphTransformerModel,
+        JointGraphBertConfig,
+        JointGraphBertForMultipleChoice,
+        JointGraphBertModel,
+        SharedGraphBertConfig,
+        SharedGraphBertForMultipleChoice,
+        SharedGraphBertModel,
+    )
+    from .models.graphbert.recipe import recipe_for
     from .models.processing import DataCollatorForNextEvent, EventProcessor
     from .models.sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
     from .pipelines.evaluation import compare_models, evaluate_model
@@ -35,6 +56,8 @@ if not started_as_command():
     from .ready import load_starter
     from .schemas.growing import Schema, grow_schema
     from .schemas.search import EventSearch
+    from .training.hard_negatives import HardNegatives
+    from .training.next_event import next_event_recipe
     from .training.questions import TrainingQuestions
     from .training.recipes import Recipe
     from .training.registration import register
@@ -53,6 +76,12 @@ __all__ = [
     "EnsembleForMultipleChoice",
     "EnsembleModel",
     "EnsembleProcessor",
+    "EventBiEncoderConfig",
+    "EventBiEncoderForMultipleChoice",
+    "EventBiEncoderModel",
+    "EventCrossEncoderConfig",
+    "EventCrossEncoderForMultipleChoice",
+    "EventCrossEncoderModel",
     "EventEmbeddingPipeline",
     "EventGraph",
     "EventProcessor",
@@ -68,7 +97,14 @@ __all__ = [
     "GraphBertForMultipleChoice",
     "GraphBertModel",
     "GraphBertProcessor",
+    "GraphTransformerConfig",
+    "GraphTransformerForMultipleChoice",
+    "GraphTransformerModel",
+    "HardNegatives",
     "HardSimilarityMetric",
+    "JointGraphBertConfig",
+    "JointGraphBertForMultipleChoice",
+    "JointGraphBertModel",
     "NextEventConfig",
     "NextEventPipeline",
     "PortableModel",
@@ -78,6 +114,9 @@ __all__ = [
     "SGNNModel",
     "SGNNProcessor",
     "Schema",
+    "SharedGraphBertConfig",
+    "SharedGraphBertForMultipleChoice",
+    "SharedGraphBertModel",
     "TrainingQuestions",
     "TransitiveSimilarityMetric",
     "WordVectors",
@@ -89,6 +128,8 @@ __all__ = [
     "load",
     "load_starter",
     "lora_config",
+    "next_event_recipe",
+    "recipe_for",
     "register",
     "train",
 ]

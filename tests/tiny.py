@@ -3,12 +3,9 @@
 import random
 
 import torch
-from datasets import Dataset
-from transformers import AutoConfig, BertTokenizer
+from transformers import AutoConfig, AutoModelForMultipleChoice, BertTokenizer
 
 from datasets_scripts import as_dataset
-from datasets_scripts.events import normalize_question
-from datasets_scripts.features import QUESTION_FEATURES
 from graphbert import (
     BaselineConfig,
     BaselineForMultipleChoice,
@@ -17,7 +14,6 @@ from graphbert import (
     EventGraph,
     EventTensorForMultipleChoice,
     GraphBertConfig,
-    GraphBertForMultipleChoice,
     GraphBertProcessor,
     SGNNConfig,
     SGNNForMultipleChoice,
@@ -97,7 +93,7 @@ def scramble(model, seed=0, spread=0.3):
 
 def wake_inferer(model, inputs):
     """Events share a large mean, which can put every input of the Inferer's ReLU below zero. If so, flip its sign."""
-    attend = model.graphbert.inferer.attend
+    attend = getattr(model.graphbert.inferer, "edges", model.graphbert.inferer).attend
     outputs = []
     with attend.register_forward_hook(lambda *call: outputs.append(call[2])), torch.no_grad():
         model(**inputs)
@@ -106,10 +102,12 @@ def wake_inferer(model, inputs):
 
 
 def graphbert(backbone=None, attention="sdpa", **options):
+    """GraphBERT, or the architecture that `encoding` and `graph_mode` name."""
     graph = EventGraph.from_chains(chain_dataset(script_chains()), "predicate")
-    config = GraphBertConfig(backbone_config=backbone or backbone_config(), num_nodes=graph.num_nodes, **options)
-    model = GraphBertForMultipleChoice._from_config(config, attn_implementation=attention)
-    return scramble(model), GraphBertProcessor(tokenizer(), config.max_tokens, config.graph_mode == "retrieve", graph)
+    options |= {"num_nodes": graph.num_nodes} if options.get("graph_mode") == "retrieve" else {}
+    config = GraphBertConfig(backbone_config=backbone or backbone_config(), **options)
+    model = AutoModelForMultipleChoice.from_config(config, attn_implementation=attention)
+    return scramble(model), GraphBertProcessor.for_config(tokenizer(), config, graph)
 
 
 def slot_model(method, **options):
@@ -142,7 +140,8 @@ def next_event_model(name):
         return EnsembleForMultipleChoice.from_members(models, [1.0, 0.5, 2.0]), EnsembleProcessor(processors)
     variants = {
         "graphbert": {},
-        "graphbert-separate": {"encoding": "separate"},
+        "graphbert-shared": {"encoding": "shared"},
+        "bi-encoder": {"encoding": "separate"},
         "graphbert-joint": {"encoding": "joint"},
         "graphbert-retrieve": {"graph_mode": "retrieve"},
     }
@@ -150,5 +149,4 @@ def next_event_model(name):
 
 
 def question_dataset(questions):
-    rows = [{"id": str(row.get("id", index)), **normalize_question(row)} for index, row in enumerate(questions)]
-    return Dataset.from_list(rows, features=QUESTION_FEATURES)
+    return as_dataset(questions, "questions")

@@ -5,7 +5,7 @@ from ..files import Source
 from .layout import Layout, under
 
 _EVENT = (*EVENT_FIELDS, *under("arguments", "role text start end value"))
-_QUESTION = ("id", "label", *under("context", _EVENT), *under("candidates", _EVENT))
+_QUESTION = ("id", "label", "kinds", "ask_for", *under("context", _EVENT), *under("candidates", _EVENT))
 _CHAIN = ("id", "protagonist", "meta", *under("events", _EVENT), *under("links", "source target type cue"))
 _CONTRAST = ("id", *under("similar", _EVENT), *under("dissimilar", _EVENT))
 _RATED_PAIR = ("id", "rating", *under("pair", _EVENT))

@@ -5,7 +5,7 @@ import sys
 from dataclasses import fields
 
 from datasets_scripts import read_table, write_rows
-from datasets_scripts.cloze import CUTS, RULES, ClozeSettings, generate_questions
+from datasets_scripts.cloze import CUTS, DISTRACTORS, RULES, ClozeSettings, generate_questions
 from datasets_scripts.output import require_rows_output
 
 from ._options import add_data_options, data_options, positive_integer
@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-context", type=positive_integer, help="default: %(default)s")
     parser.add_argument("--cut", choices=CUTS, help="which event is the answer (default: last)")
     parser.add_argument("--rules", choices=RULES, help="default: %(default)s")
+    parser.add_argument(
+        "--distractors", choices=DISTRACTORS, help="same-chain gives each of the kinds after it (default: %(default)s)"
+    )
     parser.add_argument("--modal", action="store_true", help="also use events with a modality: possible, intended...")
     parser.add_argument("--seed", type=int, help="default: %(default)s")
     parser.set_defaults(**vars(ClozeSettings()))

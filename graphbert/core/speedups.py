@@ -7,7 +7,7 @@ import ctypes
 import gc
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
 from typing import Any
 
@@ -69,3 +69,36 @@ def end_threads_before_forks() -> None:
     """
     if hasattr(os, "register_at_fork") and (pause := _openmp("omp_pause_resource_all")):
         os.register_at_fork(before=partial(pause, 1))  # omp_pause_soft, which keeps the settings
+
+
+def fast_linear_layers(hidden: Any) -> AbstractContextManager[Any]:
+    """A context in which linear layers on tensors like `hidden` go to oneDNN, where this build of torch has a way in.
+
+    torch gives fp32 products to MKL, which runs at half of oneDNN's speed on AMD processors. oneDNN's operator has no
+    gradient, and torch already uses it for bf16.
+    """
+    import torch
+
+    fp32 = hidden.is_cpu and hidden.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    wanted = fp32 and torch.backends.mkldnn.enabled and not torch.is_grad_enabled()
+    return _onednn_mode()() if wanted else nullcontext()
+
+
+@cache
+def _onednn_mode() -> Callable[[], AbstractContextManager[Any]]:
+    import torch
+
+    class OneDNNLinear(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            # A quantised or sharded weight is a subclass, which has its own product.
+            if func is torch.nn.functional.linear and len(args) == 3 and all(type(arg) in plain for arg in args):
+                return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+            return func(*args, **kwargs or {})
+
+    plain = torch.Tensor, torch.nn.Parameter
+    try:
+        with OneDNNLinear():
+            torch.nn.functional.linear(*(torch.ones(size, device="cpu").float() for size in ((1, 1), (1, 1), 1)))
+    except (AttributeError, RuntimeError):
+        return nullcontext
+    return OneDNNLinear if torch.backends.cpu.get_cpu_capability().startswith("AVX") else nullcontext

@@ -12,6 +12,7 @@ from transformers import Pipeline
 from datasets_scripts.events import Event, event_text
 
 from ..graph import EventGraph, explorer_page
+from ..models.graphbert.configuration_graphbert import EncoderConfig
 
 _MARK = "padding:2px 4px;border-radius:4px;color:#1c2733;background:hsl({hue},75%,85%)"
 _CELL = "padding:4px 10px;text-align:center;color:{ink};background:color-mix(in srgb,#1f4e8c {share:.0%},white)"
@@ -54,9 +55,9 @@ def _label(event: Mapping[str, Any]) -> str:
 def show_adjacency(pipe: Pipeline, question: Mapping[str, Any]) -> Html:
     """The links that a GraphBERT model predicts among a question's events, as shaded tables.
 
-    A row holds an event's incoming links; under the joint encoding, its outgoing links, in a table for each candidate.
+    A row holds an event's incoming links; in a joint model, its outgoing links, in a table for each candidate.
     """
-    if pipe.model.config.model_type != "graphbert":
+    if not isinstance(pipe.model.config, EncoderConfig):
         raise ValueError(f"only GraphBERT predicts an adjacency; this is a {pipe.model.config.model_type} model")
     with torch.inference_mode():
         adjacency = pipe.model(**pipe.processor(question).to(pipe.device), output_adjacency=True).adjacency

@@ -5,6 +5,7 @@ import tlnn as _tlnn  # noqa: F401  It registers its own classes and pipeline.
 from ..pipelines import event_embedding, next_event  # noqa: F401
 from ..training.recipes import RECIPES
 from ..training.registration import register
+from . import graphbert
 from .baselines import BaselineConfig, BaselineForMultipleChoice, BaselineModel
 from .ensemble import EnsembleConfig, EnsembleForMultipleChoice, EnsembleModel, EnsembleProcessor
 from .ensemble import recipe as ensemble
@@ -16,15 +17,22 @@ from .event_tensor import (
     EventTensorProcessor,
 )
 from .event_tensor import recipe as event_tensor
-from .graphbert import GraphBertConfig, GraphBertForMultipleChoice, GraphBertModel, GraphBertProcessor
-from .graphbert import recipe as graphbert
+from .graphbert.recipe import recipe_for
 from .sgnn import SGNNConfig, SGNNForMultipleChoice, SGNNModel, SGNNProcessor
 from .sgnn import recipe as sgnn
 from .tlnn import recipe as tlnn
 
-register(
-    GraphBertConfig, GraphBertModel, GraphBertForMultipleChoice, processor=GraphBertProcessor, recipes=graphbert.RECIPES
-)
+for head, names in {
+    graphbert.GraphBertForMultipleChoice: ["graphbert"],
+    graphbert.EventBiEncoderForMultipleChoice: ["bi-encoder"],
+    # Options of the type "graphbert" choose these.
+    graphbert.JointGraphBertForMultipleChoice: [],
+    graphbert.SharedGraphBertForMultipleChoice: [],
+    graphbert.GraphTransformerForMultipleChoice: [],
+    graphbert.EventCrossEncoderForMultipleChoice: [],
+}.items():
+    recipes = {name: recipe_for(head) for name in names}
+    register(head.config_class, head.model_class, head, processor=graphbert.GraphBertProcessor, recipes=recipes)
 register(SGNNConfig, SGNNModel, SGNNForMultipleChoice, processor=SGNNProcessor, recipes=sgnn.RECIPES)
 register(BaselineConfig, BaselineModel, BaselineForMultipleChoice, processor=SGNNProcessor)
 register(

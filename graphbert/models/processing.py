@@ -30,6 +30,7 @@ class EncodedQuestion:
         own_chain: For a training question, the counted chain that it was cut from. A processor that looks up counts
             leaves this chain's out.
         chain_id: For a training question that is to be set against the rest of its batch, that chain's number.
+        unrelated: For a training question with hard negatives, whether each candidate was drawn from another chain.
     """
 
     context: list[Any]
@@ -37,6 +38,7 @@ class EncodedQuestion:
     label: int | None = None
     own_chain: Sequence[Any] = ()
     chain_id: int | None = None
+    unrelated: Sequence[bool] = ()
 
 
 class EventProcessor(Pushable, ProcessorMixin):
@@ -44,6 +46,8 @@ class EventProcessor(Pushable, ProcessorMixin):
 
     # Trainer reads the special tokens of every processor's tokenizer. A subclass that has a real one replaces this.
     tokenizer: Any = SimpleNamespace(bos_token_id=None, eos_token_id=None, pad_token_id=None)
+    # Whether `TrainingQuestions` adds negatives from a question's own chain, unless it is told otherwise.
+    hard_negatives: bool = False
 
     def encode_events(self, events: Sequence[Row]) -> list[Any]:
         """One value for each normalised event, in whatever form `pad` wants it."""

@@ -8,7 +8,7 @@ from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline
 
 from ..core.hub import naming_damage
 from ..core.processes import placed
-from ..models.graphbert import GraphBertConfig
+from ..models.graphbert import EventBiEncoderConfig
 from ..ready import load_starter
 from . import event_detection, event_embedding, next_event
 
@@ -17,7 +17,7 @@ TYPE_FOR_TASK = {"next-event": "graphbert", "event-embedding": "event-tensor", "
 
 def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
     """The pipeline of a folder, a Hub id or "starter", for `task` or the model's own, with `pipeline`'s options."""
-    config = GraphBertConfig if model == "starter" else type(load_config(model))
+    config = config_class(model)
     if not hasattr(config, "pipeline_task"):
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
     ranks = task == "next-event" and config in MODEL_FOR_MULTIPLE_CHOICE_MAPPING
@@ -29,6 +29,11 @@ def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeli
     with naming_damage(model):
         pipe = pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
     return placed(pipe, options.get("device"))
+
+
+def config_class(model: str) -> Any:
+    """The class of the config of a folder, a Hub id or "starter"."""
+    return EventBiEncoderConfig if model == "starter" else type(load_config(model))
 
 
 def load_config(model: str) -> PreTrainedConfig:

@@ -1,8 +1,8 @@
 """The "next-event" pipeline."""
 
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from ..core.processes import map_shares
 from ..graph import EventGraph
 from ..graph.suggestions import Proposal, Suggester
 from ..metrics.cloze import question_scores
-from ..metrics.intervals import Evaluation, estimates, means
+from ..metrics.intervals import Evaluation, Sample, estimates, means
 from ..models.processing import EncodedQuestion
 
 MAX_EVENTS_PER_BATCH = 4096
@@ -200,7 +200,20 @@ def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
     accuracies, reciprocal_ranks = question_scores(scores, labels)
     sample = means(accuracy=accuracies, mrr=reciprocal_ranks)
     counts = {"questions": len(questions), "unreadable_questions": sum(map(bool, reasons))}
-    return Evaluation({**estimates(sample), **counts}, [sample], questions)
+    samples = [sample, *_by_group(questions, scores, labels)]
+    return Evaluation({**estimates(*samples), **counts}, samples, questions)
+
+
+def _by_group(questions: Dataset, scores: Sequence[list[float]], labels: list[int]) -> list[Sample]:
+    """How often the answer beats each kind of distractor, and the accuracy for each value of `ask_for`."""
+    groups = defaultdict(list)
+    for own, label, kinds, asked in zip(scores, labels, questions["kinds"][:], questions["ask_for"][:], strict=True):
+        for place, kind in enumerate(kinds or ()):
+            if kind and place != label:
+                groups[f"accuracy_against_{kind}"].append(([own[label], own[place]], 0))
+        if asked:
+            groups[f"accuracy_on_{asked}"].append((own, label))
+    return [means(**{name: question_scores(*zip(*groups[name], strict=True))[0]}) for name in sorted(groups)]
 
 
 def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:

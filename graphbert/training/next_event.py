@@ -2,10 +2,12 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from datasets import Dataset
+from transformers import set_seed
 
 from datasets_scripts import DataError, kind_of, load
 from datasets_scripts.cloze import ClozeSettings
@@ -17,8 +19,9 @@ from ..graph import EventGraph
 from ..metrics.cloze import compute_cloze_metrics
 from ..models.processing import DataCollatorForNextEvent, EventProcessor
 from ..models.sgnn.initial_vectors import vectors_from_file
+from .fitting import fit
 from .questions import TrainingQuestions
-from .recipes import TrainOptions, option
+from .recipes import Recipe, Trained, TrainOptions, option
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, Trainer, TrainingArguments
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 LEAST_VECTOR_COVERAGE = 0.05
 BY_BUDGET = -1.0
 MOST_EPOCHS = 8.0
+QUESTION_BUDGET = 300_000
 DEFAULTS: dict[str, Any] = {
     "metric_for_best_model": "accuracy",
     "num_train_epochs": BY_BUDGET,
@@ -46,6 +50,7 @@ class NextEventOptions(TrainOptions):
     fresh_questions: bool = option(True, "also train on every cut of the chains, with new distractors each epoch")
     num_candidates: int = option(5, "candidates in a question that is cut from a chain")
     min_context: int = option(1, "fewest context events in a question that is cut from a chain")
+    modal: bool = option(False, "also learn from events that the text does not say happened, such as plans")
 
 
 @dataclass
@@ -82,7 +87,7 @@ def graph_for(options: NextEventOptions, chains: Dataset) -> EventGraph:
     return (
         EventGraph.load(options.graph)
         if options.graph
-        else EventGraph.from_chains(chains, options.node_key, links=False)
+        else EventGraph.from_chains(chains, options.node_key, modal=options.modal, links=False)
     )
 
 
@@ -115,7 +120,9 @@ def build_trainer(
     """
     from transformers import Trainer
 
-    settings = ClozeSettings(options.num_candidates, options.min_context, cut="all", seed=args.seed)
+    settings = ClozeSettings(
+        options.num_candidates, options.min_context, cut="all", seed=args.seed, modal=options.modal
+    )
     questions = TrainingQuestions(processor, data.questions, data.chains, options.fresh_questions, settings, batch_size)
     if args.num_train_epochs == BY_BUDGET:
         args.num_train_epochs = min(max(1.0, round(budget / len(questions), 1)), MOST_EPOCHS)
@@ -130,3 +137,24 @@ def build_trainer(
         compute_metrics=compute_cloze_metrics,
         callbacks=[questions],
     )
+
+
+def next_event_recipe(
+    build: Callable[[Any, TrainingData], tuple["PreTrainedModel", EventProcessor]],
+    options: type[NextEventOptions] = NextEventOptions,
+    **defaults: Any,
+) -> Recipe:
+    """A recipe for your own next-event model, for `register`.
+
+    Args:
+        build: From the options and the loaded data to a new model and its processor.
+        options: A dataclass whose fields become keywords of `train` and flags of the command.
+        defaults: For `TrainingArguments`, such as `learning_rate`.
+    """
+
+    def train(given: Any, args: "TrainingArguments") -> Trained:
+        set_seed(args.seed)
+        data = load_training_data(given)
+        return fit(build_trainer(*build(given, data), data, given, args, QUESTION_BUDGET))
+
+    return Recipe(options, train, DEFAULTS | defaults)

@@ -13,10 +13,13 @@ from transformers import TrainerCallback
 
 from datasets_scripts import DataError
 from datasets_scripts.cloze import ClozeSettings, Cut, Distractors, cut_questions, identities_by_text
-from datasets_scripts.event_index import index_events
+from datasets_scripts.event_index import factual_chains, index_events
 from datasets_scripts.mcnc import labels_of
+from datasets_scripts.same_chain import SameChain
+from datasets_scripts.schemas import arrow_of
 
 from ..models.processing import EncodedQuestion, EventProcessor
+from .hard_negatives import HardNegatives
 
 # With `batch_size`: the most questions that lend each other distractors, the most of one chain that stay side by side,
 # and the fewest such runs in a batch.
@@ -33,9 +36,11 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         chains: The chains that the processor's graph was counted from. Each question is matched with its own, whose
             counts the processor then leaves out.
         fresh: False keeps to the given questions, unchanged.
-        batch_size: A step's whole batch, for GraphBERT's separate encoding with `train_sampling_strategy="sequential"`.
+        batch_size: A step's whole batch, for GraphBERT or the bi-encoder with `train_sampling_strategy="sequential"`.
             The questions then come shuffled by chain, with their neighbours' answers for distractors, so that a batch
             has few distinct events. The Tutor sets each against the rest of its batch.
+        hard_negatives: Negatives from a question's own chain, beside those from other chains. By default GraphBERT
+            gets them, and other models do not.
     """
 
     def __init__(
@@ -46,17 +51,23 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         fresh: bool = True,
         settings: ClozeSettings | None = None,
         batch_size: int = 0,
+        hard_negatives: HardNegatives | bool | None = None,
     ) -> None:
+        self.fresh, self.settings, self.batch_size = fresh, settings or ClozeSettings(cut="all"), batch_size
+        hard = processor.hard_negatives if hard_negatives is None else hard_negatives
+        self.processor, self.hard = processor, (HardNegatives() if hard is True else hard) if hard and fresh else None
+        if chains is not None:
+            chains = arrow_of(chains) if self.settings.modal else factual_chains(chains)
         columns = [] if questions is None else [(questions, "context"), (questions, "candidates")]
         self.events, lists = index_events(columns + ([] if chains is None else [(chains, "events")]))
         self.chains = [] if chains is None else lists[-1]
         self.given = [] if questions is None else list(map(Cut, *lists[:2], labels_of(questions, "training data")))
         self.identities = identities_by_text(self.events)
-        by_id = {} if chains is None else {name: number for number, name in enumerate(chains["id"][:])}
+        by_id = {} if chains is None else {name: number for number, name in enumerate(chains["id"].to_pylist())}
         namesakes = [] if questions is None else [by_id.get(name) for name in questions["id"][:]]
         self.given_chains = _own_chains(self.given, namesakes, self.chains, self.identities)
         self.encoded = processor.encode_events(self.events)
-        self.fresh, self.settings, self.batch_size = fresh, settings or ClozeSettings(cut="all"), batch_size
+        self.same_chain = SameChain(self.events, self.identities)
         self.in_a_chain = {self.identities[event] for chain in self.chains for event in chain}
         self.epoch = -1
         self.set_epoch(0)
@@ -64,6 +75,7 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
             raise DataError(f"nothing to train on: no chain has more than {self.settings.min_context} events")
 
     def set_epoch(self, epoch: int) -> None:
+        """Draws that epoch's questions. As a callback of `Trainer`, it does so by itself."""
         if epoch == self.epoch:
             return
         self.epoch, seed = epoch, self.settings.seed * 1_000_003 + epoch
@@ -74,26 +86,57 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
             self.cuts = [(number, self._redrawn(cut, distractors, rng)) for number, cut in self.cuts]
         if self.fresh or not self.given:
             settings = replace(self.settings, seed=seed) if self.fresh else self.settings
-            self.cuts += cut_questions(self.events, self.chains, self.identities, settings)
+            cuts = cut_questions(self.events, self.chains, self.identities, settings)
+            self.cuts += self._with_hard_negatives(cuts, self.hard, rng) if self.hard else cuts
         if self.batch_size:
             self.cuts = self._shuffled_by_chain(rng)
         if self.batch_size and self.fresh:
             self.cuts = list(self._with_neighbours_answers(rng))
 
+    def _with_hard_negatives(
+        self, cuts: list[tuple[int, Cut]], rates: HardNegatives, rng: random.Random
+    ) -> list[tuple[int, Cut]]:
+        hardened = []
+        for number, own in groupby(cuts, itemgetter(0)):
+            chain = self.chains[number]
+            drawn = list(rates.draw(chain, self.same_chain, self.settings, rng))
+            for place, (_, cut) in enumerate(own):
+                context, hard = drawn[place if self.settings.cut == "all" else self._place_of(cut, chain)]
+                hardened.append((number, cut._replace(context=context, hard=hard)))
+        if made_up := self.events[len(self.encoded) :]:
+            self.encoded += self.processor.encode_events(made_up)
+        return hardened
+
+    def _place_of(self, cut: Cut, chain: list[int]) -> int:
+        """Which of its chain's cuts this is."""
+        told, first = [*cut.context, cut.answer], self.settings.min_context
+        return next(end - first for end in range(first, len(chain)) if chain[: end + 1][-len(told) :] == told)
+
+    def _is_written(self, cut: Cut) -> bool:
+        """A distractor that is in no chain was written for its question, as in Story Cloze, and is worth keeping."""
+        return not self.in_a_chain.issuperset(map(self.identities.__getitem__, cut.candidates))
+
     def _redrawn(self, cut: Cut, distractors: Distractors, rng: random.Random) -> Cut:
-        context, candidates, label = cut
-        # A distractor that is in no chain was written for its question, as in Story Cloze, and is worth keeping.
-        if not self.in_a_chain.issuperset(map(self.identities.__getitem__, candidates)):
+        if self._is_written(cut):
             return cut
-        drawn = distractors.around(cut.answer, len(candidates) - 1, rng, spare=candidates)
-        return Cut(context, [*drawn[:label], cut.answer, *drawn[label:]], label)
+        drawn = distractors.around(cut.answer, len(cut.candidates) - 1, rng, spare=cut.candidates)
+        return cut._replace(candidates=[*drawn[: cut.label], cut.answer, *drawn[cut.label :]])
 
     def _shuffled_by_chain(self, rng: random.Random) -> list[tuple[int, Cut]]:
         chains = [list(cuts) for _, cuts in groupby(sorted(self.cuts, key=itemgetter(0)), itemgetter(0))]
         length = min(max(self.batch_size // FEWEST_RUNS, 1), LONGEST_RUN)
         runs = [cuts[start : start + length] for cuts in chains for start in range(0, len(cuts), length)]
         rng.shuffle(runs)
-        return [cut for run in runs for cut in run]
+        # Chains of sentences, of events with fields and of both keep to their own batches. Otherwise the link loss
+        # would teach that a candidate must have the form of its context.
+        runs.sort(key=lambda run: sum({1 if self.events[e]["predicate"] else 2 for e in self._chain_of(*run[0])}))
+        cuts, size = [cut for run in runs for cut in run], self.batch_size
+        whole = len(cuts) // size
+        order = [*rng.sample(range(whole), whole), whole]
+        return [cut for batch in order for cut in cuts[batch * size : (batch + 1) * size]]
+
+    def _chain_of(self, number: int, cut: Cut) -> list[int]:
+        return self.chains[number] if number >= 0 else [*cut.context, cut.answer]
 
     def _with_neighbours_answers(self, rng: random.Random) -> Iterator[tuple[int, Cut]]:
         everywhere = Distractors(self.events, self.identities, [cut.answer for _, cut in self.cuts])
@@ -116,11 +159,18 @@ class TrainingQuestions(torch.utils.data.Dataset, TrainerCallback):
         return len(self.cuts)
 
     def __getitem__(self, index: int) -> EncodedQuestion:
-        number, (context, candidates, label) = self.cuts[index]
+        number, cut = self.cuts[index]
         encoded = self.encoded.__getitem__
-        chain = [*map(encoded, self.chains[number])] if number >= 0 else []
-        chain_id = number if self.batch_size else None
-        return EncodedQuestion([*map(encoded, context)], [*map(encoded, candidates)], label, chain, chain_id)
+        question = EncodedQuestion(
+            [*map(encoded, cut.context)], [*map(encoded, (*cut.candidates, *cut.hard))], cut.label
+        )
+        question.own_chain = [*map(encoded, self.chains[number])] if number >= 0 else []
+        if self.batch_size or self.hard:
+            question.chain_id = number
+        if self.hard:
+            drawn = 0 if self._is_written(cut) else len(cut.candidates)
+            question.unrelated = [cut.label != place < drawn for place in range(len(question.candidates))]
+        return question
 
 
 def _own_chains(

@@ -61,11 +61,11 @@ def test_each_type_learns_and_its_commands_agree(cli, folder, kind, least):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ([], {"encoding": "separate"}),
-        (["--merger-layer", 1], {"encoding": "shared"}),
-        (["--joint"], {"encoding": "joint"}),
-        (["--graph-mode", "retrieve", "--node-key", "event"], {"graph_mode": "retrieve", "num_nodes": 21}),
-        (["--graph-mode", "none"], {"graph_mode": "none"}),
+        (["--event-layers", 2], {"model_type": "graphbert", "event_layers": 2}),
+        (["--merger-layer", 1], {"model_type": "graphbert-shared"}),
+        (["--joint"], {"model_type": "graphbert-joint"}),
+        (["--graph-mode", "retrieve", "--node-key", "event"], {"model_type": "graph-transformer", "num_nodes": 21}),
+        (["--graph-mode", "none"], {"model_type": "event-cross-encoder"}),
     ],
 )
 def test_graphberts_variants_train_and_train_further(cli, folder, options, expected):

@@ -109,8 +109,8 @@ def _ranker(name, command, trainable=True):
 
 
 FAMILIES = {
-    **_ranker("graphbert", f"graphbert {_CLOZE} --backbone backbone --shared"),
-    **_ranker("graphbert-separate", f"graphbert {_CLOZE} --backbone backbone"),
+    **_ranker("graphbert", f"graphbert {_CLOZE} --backbone backbone"),
+    **_ranker("bi-encoder", f"bi-encoder {_CLOZE} --backbone backbone"),
     **_ranker("graphbert-joint", f"graphbert {_CLOZE} --backbone backbone --joint"),
     **_ranker("graphbert-retrieve", f"graphbert {_CLOZE} --backbone backbone --graph-mode retrieve"),
     **_ranker("sgnn", f"sgnn {_CLOZE}"),

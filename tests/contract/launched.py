@@ -24,7 +24,7 @@ from tlnn import TLNNConfig
 PROCESSES, RANK = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
 # Those left out run the code of "event-tensor", "pmi" and "word2vec".
 TYPES = [name for name in FAMILIES if name not in ("event-embedding", "bigram", "deepwalk")]
-RESUMED = ["graphbert-separate", "event-tensor", "tlnn-backbone"]
+RESUMED = ["graphbert", "event-tensor", "tlnn-backbone"]
 CHECKPOINTED = ["graphbert", "tlnn-backbone"]
 PREDICTIONS = {
     "questions": ("graphbert", "questions.jsonl"),

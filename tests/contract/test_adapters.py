@@ -9,7 +9,7 @@ from tests.contract.families import FAMILIES, assert_same
 from tests.contract.runs import CHECKPOINTING, stock_trainer
 from tests.tiny import scramble
 
-WITH_BACKBONE = ["graphbert", "graphbert-separate", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"]
+WITH_BACKBONE = ["graphbert", "bi-encoder", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"]
 
 
 def backbone_of(model):

@@ -40,7 +40,7 @@ def test_any_number_of_events_works_and_shuffled_candidates_keep_their_scores(ra
     torch.testing.assert_close(shuffled, [scores[i] for i in order], atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["graphbert", "graphbert-separate", "graphbert-joint", "sgnn", "pairlstm", "pmi"])
+@pytest.mark.parametrize("name", ["graphbert", "bi-encoder", "graphbert-joint", "sgnn", "pairlstm", "pmi"])
 def test_five_thousand_candidates(name):
     model, processor = tiny.next_event_model(name)
     (question,) = tiny.random_questions([(3, 5000)])

@@ -48,9 +48,7 @@ def test_bf16_gives_nearly_the_fp32_update(name, tmp_path):
 
 
 @pytest.mark.filterwarnings("error:.*checkpointing:FutureWarning")
-@pytest.mark.parametrize(
-    "name", ["graphbert", "graphbert-separate", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"]
-)
+@pytest.mark.parametrize("name", ["graphbert", "bi-encoder", "graphbert-joint", "graphbert-retrieve", "tlnn-backbone"])
 def test_checkpointed_activations_give_the_same_update_and_keep_less(name, tmp_path):
     updates, kept = [], []
     for checkpointing in (False, True):
@@ -62,7 +60,7 @@ def test_checkpointed_activations_give_the_same_update_and_keep_less(name, tmp_p
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in TRAINABLE if not name.endswith(("-embedding", "-joint", "-retrieve"))]
+    "name", [name for name in TRAINABLE if not name.endswith(("-embedding", "-joint", "-retrieve", "bi-encoder"))]
 )
 def test_killed_while_writing_a_checkpoint_a_run_resumes_to_the_same_model(cli, folder, name):
     options = [*RESUMABLE, "--per-device-train-batch-size", 16, *["--dropout", 0.1] * (name == "graphbert")]

@@ -1,6 +1,7 @@
 """Questions to GraphBERT's inputs."""
 
 import os
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,23 +18,30 @@ from datasets_scripts.files import Row
 from ...graph import UNKNOWN, EventGraph
 from ..graph_inputs import check_graph_size, counted_chains, load_graph, padded, save_graph
 from ..processing import EncodedQuestion, EventProcessor
-from .configuration_graphbert import GraphBertConfig
+from .configuration_graphbert import EncoderConfig, GraphBertConfig, GraphTransformerConfig
 
 # This share of the length is kept free for a candidate, so that a context is cut the same whatever its candidates.
 CANDIDATE_SHARE = 1 / 8
+# The share that may be unreadable in a context or in all its candidates, and in one candidate.
+MOST_UNKNOWN, MOST_UNKNOWN_IN_ONE = 1 / 3, 1 / 2
 
 
 class EncodedEvent(NamedTuple):
     tokens: list[int]
+    unknown: float  # the share of it that the model cannot read
     node: int
 
 
 class GraphBertProcessor(EventProcessor):
-    """
+    """Turns questions into the inputs of GraphBERT, or of any other architecture on a pretrained encoder.
+
     Args:
         max_tokens: The most tokens in a context and one candidate together.
         retrieves: Whether the graph is an input of the model, and so is saved with the processor.
         graph: Gives the Tutor its targets. Without one there is no graph loss. Prediction needs none.
+        hard_negatives: Whether `TrainingQuestions` adds negatives from a question's own chain, unless told otherwise.
+        scripts: The writing systems that the model reads, as Unicode names them, such as "LATIN" and "CJK". By
+            default, all that its vocabulary holds.
     """
 
     def __init__(
@@ -42,17 +50,32 @@ class GraphBertProcessor(EventProcessor):
         max_tokens: int = 512,
         retrieves: bool = False,
         graph: EventGraph | None = None,
+        hard_negatives: bool = False,
+        scripts: list[str] | None = None,
     ) -> None:
         super().__init__(tokenizer)
         self.max_tokens, self.retrieves, self.graph = max_tokens, retrieves, graph
+        self.hard_negatives, self.scripts = hard_negatives, scripts
 
     @classmethod
     def from_backbone(
-        cls, backbone: str | os.PathLike[str], config: GraphBertConfig, graph: EventGraph | None = None
+        cls,
+        backbone: str | os.PathLike[str],
+        config: EncoderConfig,
+        graph: EventGraph | None = None,
+        revision: str = "main",
     ) -> Self:
         """The processor for a model that was built on `backbone` and has `config`."""
-        tokenizer = AutoTokenizer.from_pretrained(backbone, trust_remote_code=False)
-        return cls(tokenizer, config.max_tokens, config.graph_mode == "retrieve", graph)
+        tokenizer = AutoTokenizer.from_pretrained(backbone, revision=revision, trust_remote_code=False)
+        return cls.for_config(tokenizer, config, graph)
+
+    @classmethod
+    def for_config(
+        cls, tokenizer: PreTrainedTokenizerBase, config: EncoderConfig, graph: EventGraph | None = None
+    ) -> Self:
+        """The processor for a model that has `config`."""
+        retrieves, staged = isinstance(config, GraphTransformerConfig), isinstance(config, GraphBertConfig)
+        return cls(tokenizer, config.max_tokens, retrieves, graph, hard_negatives=staged)
 
     def encode_events(self, events: Sequence[Row]) -> list[EncodedEvent]:
         texts = [event_text(event) for event in events]
@@ -66,10 +89,30 @@ class GraphBertProcessor(EventProcessor):
             return_token_type_ids=False,
             verbose=False,
         )
-        end = self.tokenizer.sep_token_id
-        tokens = {text: [*ids, end] for text, ids in zip(distinct, encoded["input_ids"], strict=True)}
+        end, unknown = self.tokenizer.sep_token_id, self.tokenizer.unk_token_id
+        read = {
+            text: ([*ids, end], max(ids.count(unknown) / len(ids), self._foreign(text))) if ids else ([end, end], 1.0)
+            for text, ids in zip(distinct, encoded["input_ids"], strict=True)
+        }
         nodes = [UNKNOWN] * len(events) if self.graph is None else self.graph.node_ids(events).tolist()
-        return [EncodedEvent(tokens[text], node) for text, node in zip(texts, nodes, strict=True)]
+        return [EncodedEvent(*read[text], node) for text, node in zip(texts, nodes, strict=True)]
+
+    def _foreign(self, text: str) -> float:
+        """The share of the letters that are in another script. A vocabulary may spell words that it never learned."""
+        if self.scripts is None or (text.isascii() and "LATIN" in self.scripts):
+            return 0.0
+        scripts = [unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()]
+        return sum(script not in self.scripts for script in scripts) / max(len(scripts), 1)
+
+    def why_unreadable(self, question: EncodedQuestion) -> str | None:
+        parts = [("the context", question.context, MOST_UNKNOWN), ("the candidates", question.candidates, MOST_UNKNOWN)]
+        parts += [
+            (f"candidate {n}", [one], MOST_UNKNOWN_IN_ONE) for n, one in enumerate(question.candidates) if one.unknown
+        ]
+        for name, events, limit in parts:
+            if (share := sum(event.unknown for event in events) / len(events)) > limit:
+                return f"this model cannot read {share:.0%} of {name}; use a model for that language"
+        return None
 
     def size_of(self, question: EncodedQuestion) -> int:
         return sum(len(event.tokens) for event in question.context + question.candidates)
@@ -103,6 +146,8 @@ class GraphBertProcessor(EventProcessor):
         targets = {} if self.retrieves or self.graph is None else self._graph_tensors(questions)
         if questions[0].chain_id is not None:
             targets["chain_ids"] = torch.tensor([question.chain_id for question in questions])
+        if questions[0].unrelated:
+            targets["unrelated_mask"] = torch.from_numpy(padded([question.unrelated for question in questions]) > 0)
         return targets
 
     def _fitting_context(self, question: EncodedQuestion) -> list[EncodedEvent]:
@@ -132,7 +177,8 @@ class GraphBertProcessor(EventProcessor):
         }
 
     def to_dict(self) -> dict[str, Any]:
-        return {"processor_class": type(self).__name__, "max_tokens": self.max_tokens, "retrieves": self.retrieves}
+        settings = {name: getattr(self, name) for name in ("max_tokens", "retrieves", "hard_negatives", "scripts")}
+        return {"processor_class": type(self).__name__, **settings}
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> list[str]:
         if self.retrieves and self.graph is not None:

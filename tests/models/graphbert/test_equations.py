@@ -1,4 +1,4 @@
-"""GraphBERT beside a transcription of its equations that handles one candidate at a time."""
+"""The published GraphBERT beside a transcription of its equations that handles one candidate at a time."""
 
 import pytest
 import torch
@@ -59,7 +59,7 @@ def divergences(predicted, weights, frequencies, neighbours, joint):
 
 def one_candidate(model, processor, context, candidate):
     """The candidate's score, the adjacency and the Tutor's rows."""
-    core, config, joint = model.graphbert, model.config, model.config.encoding == "joint"
+    core, config, joint = model.graphbert, model.config, model.config.joint
     ids, spans = [processor.tokenizer.cls_token_id], []
     for event in [*context, candidate]:
         words = [word for word in ("x", event["predicate"], event["object"], "[SEP]") if word]

@@ -1,11 +1,10 @@
-"""The separate encoding beside a transcription that reads one event, and scores one candidate, at a time."""
+"""The bi-encoder beside a transcription that reads one event, and scores one candidate, at a time."""
 
 import pytest
 import torch
 from torch.nn import functional
 
 from graphbert import DataCollatorForNextEvent
-from graphbert.models.graphbert.modeling_graphbert import LINK_LOSS_WEIGHT
 from tests import tiny
 from tests.models.graphbert.test_equations import divergences, infer
 
@@ -20,7 +19,7 @@ def read(core, processor, event):
     """An event's token ids and their states. [CLS] sees only itself."""
     words = [word for word in ("[CLS]", "x", event["predicate"], event["object"], "[SEP]") if word]
     ids = processor.tokenizer.convert_tokens_to_ids(words)
-    positions = torch.arange(len(ids))[None] + core.config.first_position
+    positions = torch.arange(len(ids))[None] + (0 if core.config.backbone_config.model_type == "bert" else 2)
     hidden = core.backbone.embeddings(input_ids=torch.tensor([ids]), position_ids=positions)
     mask = torch.zeros(1, 1, len(ids), len(ids), dtype=hidden.dtype)
     mask[..., 0, 1:] = -torch.inf
@@ -35,6 +34,12 @@ def query_of(linker, context):
     weights = linker.gate(states)[:, 0].softmax(0)
     query = weights @ context + linker.query(torch.cat([weights @ context, weights @ states]))
     return unit(query) * 12 * linker.sharpness(context.mean(0)).exp()
+
+
+def link_loss_of(query, index, answers, chain_ids):
+    negatives = [answer for answer, chain in zip(answers, chain_ids, strict=True) if chain != chain_ids[index]]
+    links = torch.stack([answers[index], *negatives]) @ query
+    return -links.log_softmax(0)[0] + 0.1 * links.exp().mean().log().square()
 
 
 def one_candidate(model, processor, context, candidate):
@@ -79,9 +84,8 @@ def test_outputs_and_gradients_match_the_equations(backbone, attention):
         queries.append(results[0][1])
         answers.append(results[question["label"]][2])
     for index, query in enumerate(queries):
-        rivals = [answer for answer, chain in zip(answers, chain_ids, strict=True) if chain != chain_ids[index]]
-        link_loss = -(torch.stack([answers[index], *rivals]) @ query).log_softmax(0)[0]
-        losses[index] = losses[index] + model.config.graph_loss_weight * LINK_LOSS_WEIGHT * link_loss
+        link_loss = link_loss_of(query, index, answers, chain_ids)
+        losses[index] = losses[index] + model.config.graph_loss_weight * model.config.link_weight * link_loss
 
     expected = torch.stack(losses).mean()
     torch.testing.assert_close(output.loss, expected, atol=1e-6, rtol=1e-6)
@@ -95,14 +99,14 @@ def test_an_event_is_read_once_however_often_the_batch_holds_it():
     question = {"context": ["rest", "eat soup", "rest"], "candidates": ["eat", "eat soup", "soup eat"]}
     seen = []
     model.graphbert.backbone.encoder.layer[0].intermediate.register_forward_pre_hook(
-        lambda _, args: seen.append(len(args[0]))
+        lambda _, args: seen.append(args[0].shape[:2].numel())
     )
     states = model.graphbert(**processor([question] * 3)).last_hidden_state
     assert seen == [1 + 2 + 3 + 2 + 3]
     assert torch.equal(states[0, 3:6], states[2, 10:13]) and not torch.equal(states[0, 3], states[0, 8])
 
 
-def test_an_ignored_question_is_nobodys_rival():
+def test_an_ignored_question_is_nobodys_negative():
     model, processor = tiny.graphbert(encoding="separate")
     questions = tiny.random_questions(SIZES[:3])
     collate = DataCollatorForNextEvent(processor)
