@@ -17,7 +17,7 @@ from transformers import AutoModelForMultipleChoice, pipeline
 import graphbert
 from datasets_scripts.cloze import ClozeSettings, generate_questions
 from datasets_scripts.events import event_text
-from graphbert.ready import BACKBONE
+from graphbert.ready.starters import BACKBONE
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--backbone", default=BACKBONE)

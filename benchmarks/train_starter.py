@@ -19,7 +19,7 @@ from transformers import Trainer, TrainingArguments, set_seed
 
 import graphbert
 from datasets_scripts.features import CHAIN_FEATURES
-from graphbert.ready import BACKBONE, SETTINGS_FILE
+from graphbert.ready.starters import BACKBONE, SETTINGS_FILE
 from graphbert.training.memory import MemoryReuse
 from graphbert.training.settings import has_fast_bf16
 

@@ -53,7 +53,7 @@ if not started_as_command():
     from .pipelines.evaluation import compare_models, evaluate_model
     from .pipelines.event_embedding import EventEmbeddingPipeline
     from .pipelines.next_event import NextEventPipeline
-    from .ready import load_starter
+    from .ready.starters import load_starter
     from .schemas.growing import Schema, grow_schema
     from .schemas.search import EventSearch
     from .training.hard_negatives import HardNegatives

@@ -7,7 +7,7 @@ from huggingface_hub import ModelCard
 from transformers import pipeline
 
 import graphbert
-from graphbert.ready import BACKBONE, FOLDER
+from graphbert.ready.starters import BACKBONE, FOLDER
 from tests.hub_server import USER
 
 QUESTION = {"context": ["X dig hole", "X plant seed"], "candidates": ["X fail exam", "X water plant"]}

@@ -8,15 +8,14 @@ from transformers import MODEL_FOR_MULTIPLE_CHOICE_MAPPING, AutoConfig, Pipeline
 
 from ..core.hub import naming_damage
 from ..core.processes import placed
-from ..models.graphbert import EventBiEncoderConfig
-from ..ready import load_starter
+from ..ready import READY
 from . import event_detection, event_embedding, next_event
 
 TYPE_FOR_TASK = {"next-event": "graphbert", "event-embedding": "event-tensor", "event-detection": "tlnn"}
 
 
 def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeline:
-    """The pipeline of a folder, a Hub id or "starter", for `task` or the model's own, with `pipeline`'s options."""
+    """The pipeline of a folder, a Hub id or ready weights, for `task` or the model's own, with `pipeline`'s options."""
     config = config_class(model)
     if not hasattr(config, "pipeline_task"):
         raise ValueError(f"{model}: a {config.model_type} model, not one of graphbert's; make one with graphbert train")
@@ -24,16 +23,16 @@ def load_pipeline(model: str, task: str | None = None, **options: Any) -> Pipeli
     if task and task != config.pipeline_task and not ranks:
         remedy = f"make one with graphbert train {TYPE_FOR_TASK[task]}"
         raise ValueError(f"{model}: a {config.model_type} model, where one for {task} is needed; {remedy}")
-    if model == "starter":
-        return placed(load_starter(**options), options.get("device"))
+    if model in READY:
+        return placed(READY[model].load(**options), options.get("device"))
     with naming_damage(model):
         pipe = pipeline(task or config.pipeline_task, model=model, trust_remote_code=False, **options)
     return placed(pipe, options.get("device"))
 
 
 def config_class(model: str) -> Any:
-    """The class of the config of a folder, a Hub id or "starter"."""
-    return EventBiEncoderConfig if model == "starter" else type(load_config(model))
+    """The class of the config of a folder, a Hub id or ready weights."""
+    return READY[model].config_class if model in READY else type(load_config(model))
 
 
 def load_config(model: str) -> PreTrainedConfig:
