@@ -61,7 +61,7 @@ def test_each_type_learns_and_its_commands_agree(cli, folder, kind, least):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        (["--event-layers", 2], {"model_type": "graphbert", "event_layers": 2}),
+        (["--event-layers", 0], {"model_type": "graphbert", "event_layers": 0}),
         (["--merger-layer", 1], {"model_type": "graphbert-shared"}),
         (["--joint"], {"model_type": "graphbert-joint"}),
         (["--graph-mode", "retrieve", "--node-key", "event"], {"model_type": "graph-transformer", "num_nodes": 21}),

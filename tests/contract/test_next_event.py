@@ -34,7 +34,7 @@ def test_results_are_the_given_events_best_first(rank):
 
 def test_any_number_of_events_works_and_shuffled_candidates_keep_their_scores(rank):
     (question,) = tiny.random_questions([(40, 30)])
-    question["context"][-1] = question["candidates"][0] = tiny.event("defenestrate zebra")
+    question["context"][-1] = question["candidates"][0] = tiny.event("defenestrate soup")
     order = random.Random(0).sample(range(30), 30)
     scores, shuffled = logits(rank, [question, question | {"candidates": [question["candidates"][i] for i in order]}])
     torch.testing.assert_close(shuffled, [scores[i] for i in order], atol=1e-4, rtol=1e-4)

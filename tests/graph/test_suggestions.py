@@ -71,8 +71,8 @@ def test_given_candidates_are_ranked_as_without_a_graph(pipe, graph):
 
 
 def test_tiny_graphs(pipe, count):
-    loop = count([{"id": "", "events": ["It rained.", "It rained."]}])
-    assert [(item["event"], item["score"]) for item in pipe({"context": ["rest"]}, graph=loop)] == [("It rained.", 1)]
+    loop = count([{"id": "", "events": ["Feel sick", "Feel sick"]}])
+    assert [(item["event"], item["score"]) for item in pipe({"context": ["rest"]}, graph=loop)] == [("Feel sick", 1)]
     with pytest.raises(DataError, match="no edges"):
         pipe({"context": ["rest"]}, graph=loop.prune(2))
     with pytest.raises(DataError, match="question 0: 'context' has 0 events"):
