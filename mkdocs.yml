@@ -14,6 +14,7 @@ nav:
       - Data: data.md
       - Extraction: extraction.md
       - The event graph: graph.md
+      - Training and evaluation: training.md
       - The Hub: hub.md
       - Scaling: scaling.md
   - Models:

@@ -49,7 +49,7 @@ def estimates(*samples: Sample) -> dict[str, float]:
 
 def intervals(*samples: Sample) -> dict[str, list[float]]:
     """Each metric's lower and upper bound. The same results always give the same bounds."""
-    bounds = {}
+    bounds: dict[str, list[float]] = {}
     for results, score in samples:
         generator = np.random.default_rng(0)
         drawn = [score(results[generator.integers(len(results), size=len(results))]) for _ in range(RESAMPLES)]

@@ -1,7 +1,7 @@
 """Scoring a model on labelled data, and comparing two."""
 
 import os
-from typing import Any
+from typing import Any, TypeAlias
 
 from transformers import Pipeline
 
@@ -9,7 +9,7 @@ from ..metrics.intervals import Evaluation, estimates, intervals, paired
 from ..metrics.overlap import TrainingRows
 from .loading import TASKS, load_pipeline
 
-Model = str | os.PathLike[str] | Pipeline
+Model: TypeAlias = str | os.PathLike[str] | Pipeline
 
 
 def evaluate_model(model: Model, data: Any, *, split: str = "validation", **load_options: Any) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def _checked(name: str, value: Any, own: dict[str, Field], stock: dict[str, Any]
         if value not in (choices := own[name].metadata.get("choices", [value])):
             raise ValueError(f"{name} is {value!r}; use one of {', '.join(choices)}")
         if str(own[name].type).startswith("list[str]"):
-            return list(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value))
+            return [str(item) for item in ([value] if isinstance(value, str | os.PathLike) else value)]
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
