@@ -10,7 +10,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from pandas import DataFrame
 from transformers import TrainingArguments
 
 from datasets_scripts import load, write_rows
@@ -129,6 +128,5 @@ def _on_disk(name: str, value: Any, scratch: Path) -> Any:
         return scratch / name
     if name not in _ROW_SETTINGS or value is None or isinstance(value, str | os.PathLike):
         return value
-    rows = json.loads(value.to_json(orient="records", date_format="iso")) if isinstance(value, DataFrame) else value
-    write_rows(rows, scratch / f"{name}.jsonl")
+    write_rows(value, scratch / f"{name}.jsonl")
     return scratch / f"{name}.jsonl"
