@@ -106,7 +106,7 @@ def test_a_resumed_launch_ends_as_the_uninterrupted_one(runs, name):
 
 
 def test_every_example_leaves_a_model(runs):
-    assert {path.name for path in launched.EXAMPLES_FOLDER.glob("*.py")} == launched.EXAMPLES.keys()
+    assert {path.name for path in launched.EXAMPLES_FOLDER.glob("*.py")} == {*launched.EXAMPLES, "custom_model.py"}
     for script in launched.EXAMPLES:
         pipe = load_pipeline(str(runs.folder / "two" / script))
         assert pipe(next(family.inputs for family in FAMILIES.values() if family.task == pipe.task))

@@ -139,8 +139,10 @@ def read_vectors(options: EventTensorOptions, args: "TrainingArguments", words: 
 
 
 def _read_documents(options: EventTensorOptions, split: str) -> dict[str, str]:
-    texts = {}
-    for document in stream_documents(options.documents or [], encoding=options.encoding, split=split):
+    texts: dict[str, str] = {}
+    if options.documents is None:
+        return texts
+    for document in stream_documents(options.documents, encoding=options.encoding, split=split):
         if isinstance(document, DataError):
             raise document
         texts[document["id"]] = full_text(document)
