@@ -17,7 +17,6 @@ from datasets_scripts import read_table, write_rows
 # Each function, with a stand-in that does nothing, and a command that uses it.
 CASES = {
     "lasting_objects": ("nullcontext", "next first second --candidate third --candidate fourth"),
-    "hold_freed_memory": ("lambda _: None", "train graphbert --train chains.jsonl --max-steps 24 {new}"),
     "on_torch_threads": ("lambda *_: None", "train tlnn --train cec --max-steps 500 {new}"),
     "fast_linear_layers": ("nullcontext", "predict starter questions.jsonl"),
 }
@@ -39,7 +38,6 @@ def run(folder: str, command: str, change: str) -> None:
 
 with tempfile.TemporaryDirectory() as folder:
     write_rows(read_table("roc-mcnc", "questions", split="validation")[:1000], Path(folder, "questions.jsonl"))
-    write_rows(read_table("roc-mcnc", "chains", split="validation"), Path(folder, "chains.jsonl"))
     print("| Function | With, s | Without, s | Time saved |\n|---|---|---|---|")
     for name in options.names or CASES:
         stand_in, command = CASES[name]

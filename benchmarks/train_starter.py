@@ -20,7 +20,6 @@ from transformers import Trainer, TrainingArguments, set_seed
 import graphbert
 from datasets_scripts.features import CHAIN_FEATURES
 from graphbert.ready.starters import BACKBONE, SETTINGS_FILE
-from graphbert.training.memory import MemoryReuse
 from graphbert.training.settings import has_fast_bf16
 
 BATCH_SIZE = 384
@@ -91,7 +90,7 @@ def main() -> None:
             train_dataset=questions,
             eval_dataset=graphbert.load("roc-mcnc", "questions", split="validation"),
             compute_metrics=graphbert.compute_cloze_metrics,
-            callbacks=[questions, MemoryReuse()],
+            callbacks=[questions],
         ).train()
         model.save_pretrained(scratch, save_embedding_layers=False)
         weights = load_file(Path(scratch, "adapter_model.safetensors"))

@@ -14,7 +14,6 @@ from datasets_scripts.schemas import arrow_of
 from ...graph import EventGraph
 from ...pipelines.loading import config_class, load_pipeline
 from ...training.fitting import fit
-from ...training.memory import MemoryReuse
 from ...training.next_event import (
     DEFAULTS,
     QUESTION_BUDGET,
@@ -172,7 +171,6 @@ def _train(default: Any, options: Any, args: TrainingArguments) -> Trained:
         model.set_attn_implementation("eager")  # There the fused kernel trains several times slower on short rows.
     batch_size = _whole_batch(args) if isinstance(model.config, _LINKED) and options.fresh_questions else 0
     trainer = build_trainer(model, processor, data, options, args, QUESTION_BUDGET, batch_size)
-    trainer.add_callback(MemoryReuse)
     return fit(trainer)
 
 
