@@ -56,6 +56,7 @@ if not started_as_command():
     from .ready.starters import load_starter
     from .schemas.growing import Schema, grow_schema
     from .schemas.search import EventSearch
+    from .synonyms import propose_synonyms
     from .training.hard_negatives import HardNegatives
     from .training.next_event import next_event_recipe
     from .training.questions import TrainingQuestions
@@ -129,6 +130,7 @@ __all__ = [
     "load_starter",
     "lora_config",
     "next_event_recipe",
+    "propose_synonyms",
     "recipe_for",
     "register",
     "train",

@@ -30,6 +30,7 @@ COMMANDS = {
     "demo": Command("take a tour on bundled stories", uses_model=True),
     "extract": Command("extract event chains from documents", uses_model=True, shares_work=True),
     "graph": Command("count an event graph from chains"),
+    "synonyms": Command("propose predicates to merge in a graph", uses_model=True),
     "query": Command("show what follows or precedes an event in a graph"),
     "explore": Command("write a graph as a page to explore offline"),
     "export": Command("write a graph as GraphML or CSV"),

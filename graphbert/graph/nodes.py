@@ -13,6 +13,8 @@ from datasets_scripts.events import EVENT_FIELDS, PROTAGONIST, SLOT_OF_ROLE, eve
 from datasets_scripts.schemas import EVENT_TYPE
 from datasets_scripts.values import DataError, Row, brief
 
+from .words import is_chinese
+
 UNKNOWN = -1
 
 _BY_PREDICATE = re.compile(r"(?P<negated>not )?(?P<predicate>.+?)_(?:(?P<role>subj|i?obj)|prep_(?P<preposition>.+))")
@@ -27,7 +29,6 @@ _KEYS = {
         r"\|(?P<preposition>[^|]*)\|(?P<indirect_object>[^|]*)"
     ),
 }
-_HAN = re.compile("[\u4e00-\u9fff]")
 _DIGEST = re.compile("sha256:[0-9a-f]{32}")
 
 
@@ -60,7 +61,7 @@ def name_of(event: Row, key: str) -> str:
 
 def readable(text: str) -> str:
     """An event in words, for people: extraction writes an unnamed person as "someone" in Chinese too."""
-    return text.replace("someone", "某人") if _HAN.search(text) else text
+    return text.replace("someone", "某人") if is_chinese(text) else text
 
 
 def has_protagonist(event: Row) -> bool:

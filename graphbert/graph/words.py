@@ -34,3 +34,7 @@ def base_forms(word: str) -> list[str]:
 
 def is_past(word: str) -> bool:
     return word in BASE_FORMS or word[2:].endswith("ed")
+
+
+def is_chinese(text: str) -> bool:
+    return bool(re.search(r"[\u4e00-\u9fff]", text))
