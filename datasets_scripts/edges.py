@@ -93,7 +93,7 @@ def pairs_of(chains: pa.Table, modal: bool = False) -> Iterator[Pairs]:
             events, owners = events.filter(kept), owners[kept]
         before, cause = (_linked(batch, kind, kept) for kind in ("before", "cause"))
         (first,) = np.nonzero(owners[:-1] == owners[1:])
-        sources, targets = np.append(before, cause, axis=1)
+        sources, targets = np.concatenate([before, cause], axis=1)
         first = first[~np.isin(first, targets[sources == targets + 1])]
         apart = before[1] != before[0] + 1
         sequence = np.append(first, before[0][apart]), np.append(first + 1, before[1][apart])
@@ -122,7 +122,7 @@ def count_relations(chains: pa.Table, key: str, modal: bool = False) -> tuple[pa
         done += len(pairs.events)
     nodes, ids = sorted_ids(pa.chunked_array(keys, pa.string()))
     edges = {relation: ids[np.concatenate(parts, axis=1)] for relation, parts in ends.items()}
-    return nodes, {name: summed(nodes, *found, np.ones(found.shape[1])).counts for name, found in edges.items()}
+    return nodes, {name: summed(nodes, i, j, np.ones(len(i))).counts for name, (i, j) in edges.items()}
 
 
 def count_edges(chains: pa.Table, key: str = "predicate") -> EdgeCounts:

@@ -161,9 +161,11 @@ class EventGraph(Transitions):
         matrix = self._by_target if before else self.counts
         row = slice(0) if node == UNKNOWN else slice(*matrix.indptr[node : node + 2])
         others, counts = matrix.indices[row], matrix.data[row]
-        ends = (others, np.array(node)) if before else (np.array(node), others)
+        sources, targets = (others, np.array(node)) if before else (np.array(node), others)
         # An event that is told twice in a row has a high lift, and says nothing.
-        scores = np.where(others == node, 0, self.lifts(*ends, counts).round(9)) if rank == "lift" else counts
+        scores = (
+            np.where(others == node, 0, self.lifts(sources, targets, counts).round(9)) if rank == "lift" else counts
+        )
         return others[np.lexsort((-counts, -scores))].tolist()
 
     def strongest_sources(self, node: int, top_k: int | None) -> list[int]:
@@ -202,7 +204,7 @@ class EventGraph(Transitions):
         """The graph of all these graphs' chains together. Synonyms folded in any of them apply to all."""
         if any(other.key != self.key for other in others):
             raise DataError("these graphs have different node keys; count them with the same --key")
-        parts = [graph._contents for graph in (self, *others)]
+        parts = [self._contents, *(other._contents for other in others)]
         return self._with(Contents.combined(parts, combine_synonyms(part.synonyms for part in parts)))
 
     def fold(self, synonyms: Mapping[str, str | Sequence[str]]) -> Self:

@@ -53,7 +53,7 @@ class Examples:
             ids, texts = pc.index_in(node_keys(events, key), nodes), _in_words(events)
             fields = {name: events.field(name) for name in (*WORD_FIELDS, "role", "negated")}
             whole = pa.table({"node": ids, **fields, "text": texts, "count": np.ones(len(ids), np.int64)})
-            first, second = np.append(ends["sequence"], ends["cause"], axis=1)
+            first, second = np.concatenate([ends["sequence"], ends["cause"]], axis=1)
             said, causal = pc.coalesce(events.field("text"), texts), np.arange(len(first)) >= len(ends["sequence"][0])
             pairs = [ids.take(first), ids.take(second), names.take(first), said.take(first), said.take(second), causal]
             sentences = pa.table(pairs, SENTENCES.names).cast(SENTENCES)

@@ -117,7 +117,7 @@ def _chinese(
 def _around_commonest(pairs: list[Pair], predicates: list[Predicate], vectors: np.ndarray) -> list[list[int]]:
     """Each word joins the nearest commoner word that heads a group. Chains of pairs would drift in meaning."""
     groups: dict[int, list[int]] = {}
-    joined = set()
+    joined: set[int] = set()
     for head, word in sorted(pairs, key=lambda pair: (pair[1], -vectors[pair[0]] @ vectors[pair[1]])):
         group = groups.get(head, [head])
         if not joined & {head, word} and _may_join(group, [word], predicates):
