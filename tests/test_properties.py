@@ -15,7 +15,7 @@ from datasets_scripts.documents import full_text
 from datasets_scripts.layouts.triggers import join_tokens
 from datasets_scripts.output import compact
 from graphbert import EventGraph
-from graphbert.extraction.extractor import load_parser
+from graphbert.extraction.reading import load_parser
 from tests import tiny
 from tests.datasets_scripts.samples import SAMPLES, json_lines, rows_of, save
 from tests.extras import require_parsers
@@ -79,8 +79,11 @@ def test_parsed_words_stand_at_their_offsets(parser, sentences):
     require_parsers()
     [parse] = load_parser(parser)([sentences])
     text = full_text({"text": None, "sentences": sentences})
-    assert [text[start : parse.end(token)] for token, start in enumerate(parse.starts)] == parse.words
-    assert "".join(parse.words) == "".join(text.split())
+    assert parse.starts == sorted(parse.starts)
+    for word, start, end in zip(parse.words, parse.starts, parse.ends, strict=True):
+        assert 0 <= start < end <= len(text)
+        # Cleaning may change a word, but never one of plain letters and digits.
+        assert word == text[start:end] or not (text[start:end].isascii() and text[start:end].isalnum())
 
 
 @pytest.mark.parametrize("unit", UNITS)

@@ -102,3 +102,15 @@ def _onednn_mode() -> Callable[[], AbstractContextManager[Any]]:
     except (AttributeError, RuntimeError):
         return nullcontext
     return OneDNNLinear if torch.backends.cpu.get_cpu_capability().startswith("AVX") else nullcontext
+
+
+def use_numpy_blas(spacy_model: Any) -> None:
+    """Have one spaCy model multiply matrices with numpy's BLAS: its own, BLIS, has no kernels for recent processors."""
+    from thinc.api import Model, NumpyOps
+
+    ops = NumpyOps(use_blis=False)
+    for _, component in spacy_model.pipeline:
+        network = getattr(component, "model", None)
+        for layer in network.walk() if isinstance(network, Model) else ():
+            if type(layer.ops) is NumpyOps:
+                layer.ops = ops

@@ -1,20 +1,20 @@
 """Who is who in a document: links names, repeated nouns and pronouns by rule, with nothing to download."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from .clause import Clause
+from datasets_scripts.events import PROTAGONIST
+
+from .clause import IMPLIED, Clause
+from .entities import NAME_PARTS, NAMED, ORGANIZATION, PERSON, Entity, is_name, is_person_noun, kind_of, name_tokens
 from .parse import Parse
 from .words import (
+    ANY_FIRM,
+    ANY_PERSON,
     FEMALE,
     FIRST_NAMES,
-    GENDERED_NOUNS,
     GROUP,
-    GROUP_NOUNS,
     LISTENER,
     MALE,
-    PERSON_NOUNS,
     PRONOUNS,
     SPEAKER,
     SPEAKERS,
@@ -22,41 +22,25 @@ from .words import (
     THING,
 )
 
-PERSON = "person"  # of a gender not yet known
-NAMED = "named"  # a name that may be a person's or a thing's
+Clusters = Sequence[Sequence[Sequence[int]]]
 
 # How well an entity of each kind answers to a pronoun; a kind that is not listed does not.
 _FIT = {
     MALE: {MALE: 1.0, PERSON: 0.7, NAMED: 0.3},
     FEMALE: {FEMALE: 1.0, PERSON: 0.7, NAMED: 0.3},
-    THING: {THING: 1.0, NAMED: 0.5},
-    GROUP: {GROUP: 1.0},
+    THING: {THING: 1.0, ORGANIZATION: 1.0, NAMED: 0.7},
+    GROUP: {GROUP: 1.0, ORGANIZATION: 0.3},
+    ORGANIZATION: {ORGANIZATION: 1.0, NAMED: 0.8},  # "the company"
+    PERSON: {MALE: 1.0, FEMALE: 1.0, PERSON: 1.0},  # "the suspect"
 }
 # A clause's subject has a prominence of 1, and a little more for each further clause that shares it.
 _SHARED_PROMINENCE = 0.2
 _PROMINENCE = {"nsubj": 0.5, "obj": 0.5, "iobj": 0.5, "poss": 0.4}
 _OTHER_PROMINENCE = 0.3
 _FADING = 0.5  # of an entity's salience with each sentence
+_LEAST_SALIENCE = 0.2  # for "the company" to mean an entity that it does not name
 _CANDIDATES = 40  # a pronoun looks at this many of the latest entities of each kind
 _LONGEST_QUOTATION = 200  # tokens; a stray mark must not turn the rest of the story into speech
-_NAME_PARTS = ("compound", "flat")
-_NOT_PEOPLE = {"DATE", "TIME", "MONEY", "CARDINAL", "ORDINAL", "QUANTITY", "PERCENT"}
-_PLACES = {"GPE", "LOC", "FAC"}
-_NICKNAME = re.compile("[小老阿][王李张刘陈杨黄赵周吴徐孙朱马胡郭林何高罗郑梁谢宋唐明红华强丽芳]")
-
-
-@dataclass(eq=False, slots=True)
-class Entity:
-    kind: str
-    name: str | None = None  # as first written
-    name_parts: frozenset[str] = frozenset()
-    salience: float = 0.0
-    sentence: int = 0
-    mentions: list[int] = field(default_factory=list)
-
-    @property
-    def is_person(self) -> bool:
-        return self.kind in (MALE, FEMALE, PERSON, SPEAKER, SPEAKERS, LISTENER)
 
 
 def resolve(parse: Parse, clauses: Sequence[Clause]) -> dict[int, Entity]:
@@ -64,7 +48,7 @@ def resolve(parse: Parse, clauses: Sequence[Clause]) -> dict[int, Entity]:
     return _Resolver(parse, clauses).run()
 
 
-def from_clusters(parse: Parse, clusters: Sequence[Sequence[Sequence[int]]]) -> dict[int, Entity]:
+def from_clusters(parse: Parse, clusters: Clusters) -> dict[int, Entity]:
     """The same from another resolver's clusters, each a list of `[start, end)` character offsets."""
     spans = [(span, number) for number, cluster in enumerate(clusters) for span in cluster]
     entities, found = [Entity(THING) for _ in clusters], {}
@@ -73,49 +57,19 @@ def from_clusters(parse: Parse, clusters: Sequence[Sequence[Sequence[int]]]) -> 
         if (head := parse.head_of_span(start, end)) is not None:
             found[head] = entities[number]
     for token in range(len(parse.words)):
-        if token not in found and _is_name(parse, token):
+        if token not in found and is_name(parse, token):
             found[token] = Entity(THING)  # resolvers leave out those who are mentioned once
         if (entity := found.get(token)) is not None:
             entity.mentions.append(token)
-            if _is_name(parse, token) and entity.name is None:
+            if is_name(parse, token) and entity.name is None:
                 entity.name = parse.words[token]
             if not entity.is_person:
-                entity.kind = _kind(parse, token)
+                entity.kind = kind_of(parse, token)
     return found
 
 
-def _is_name(parse: Parse, token: int) -> bool:
-    if parse.language == "zh" and _NICKNAME.fullmatch(parse.words[token]):
-        return True
-    if parse.pos[token] == "NOUN" and parse.words[token].istitle():
-        # At the start of a sentence, Grace and Victor are tagged as common nouns.
-        return parse.entities[token] == "PERSON" or (parse.lemmas[token] in FIRST_NAMES and not parse.children[token])
-    return parse.pos[token] == "PROPN" and parse.entities[token] not in _NOT_PEOPLE
-
-
-def _name_tokens(parse: Parse, token: int) -> list[int]:
-    parts = [child for child in parse.children[token] if parse.relations[child] in _NAME_PARTS]
-    return sorted([*parts, token])
-
-
-def _kind(parse: Parse, token: int) -> str:
-    """What one mention says about its entity."""
-    word, lemma = parse.words[token].lower(), parse.lemmas[token]
-    if word in PRONOUNS:
-        return PRONOUNS[word]
-    if parse.tags[token] in ("NNS", "NNPS") or lemma in GROUP_NOUNS:
-        return GROUP
-    if not _is_name(parse, token):
-        is_bare_subject = parse.relations[token] == "nsubj" and not parse.children[token]
-        unknown = NAMED if is_bare_subject and parse.words[token].istitle() else THING
-        return GENDERED_NOUNS.get(lemma) or (PERSON if lemma in PERSON_NOUNS else unknown)
-    for part in _name_tokens(parse, token):
-        if gender := GENDERED_NOUNS.get(parse.lemmas[part]) or FIRST_NAMES.get(parse.lemmas[part]):
-            return gender
-    if parse.entities[token] == "PERSON" or _NICKNAME.fullmatch(word):
-        return PERSON
-    # The tagger takes many unfamiliar people for places, but places seldom act.
-    return THING if parse.entities[token] in _PLACES and parse.relations[token] != "nsubj" else NAMED
+def _is_title(parse: Parse, token: int) -> bool:
+    return is_person_noun(parse, token) and parse.lemmas[token] not in FIRST_NAMES
 
 
 class _Resolver:
@@ -129,6 +83,12 @@ class _Resolver:
         self.people: dict[Entity, None] = {}
         self.things: dict[Entity, None] = {}
         self.sentence = 0
+        self.conjoined = {
+            max(slot): slot for clause in clauses for slot in (clause.topics, clause.objects) if len(slot) > 1
+        }
+        if any(IMPLIED in clause.topics for clause in clauses):
+            self.found[IMPLIED] = self.voices[LISTENER]
+            self.voices[LISTENER].name, self.voices[LISTENER].mentions = "you" if parse.language == "en" else "你", [0]
         self.prominence: dict[int, float] = {}
         for clause in clauses:
             for token in clause.topics:
@@ -144,23 +104,48 @@ class _Resolver:
     def run(self) -> dict[int, Entity]:
         parse, quotation, quoted = self.parse, None, []
         for token, kind in enumerate(parse.pos):
-            if kind == "PUNCT":
+            if parse.words[token] == PROTAGONIST and len(parse.sentence_starts) == 1 and not parse.children[token]:
+                self._mention(token, self._named(token))
+            elif kind == "PUNCT":
                 mark = parse.words[token]
                 if mark in ("“", "「") or (mark == '"' and (quotation is None or self._opens_quotation(token))):
                     quotation = token
                 elif mark in ("”", "」", '"'):
                     quotation = None
-            elif kind in ("NOUN", "PROPN", "PRON") and parse.relations[token] not in _NAME_PARTS:
+            elif kind in ("NOUN", "PROPN", "PRON") and parse.relations[token] not in NAME_PARTS:
                 self.sentence = parse.sentence_number(token)
                 person = PRONOUNS.get(parse.words[token].lower()) if kind == "PRON" else None
                 if person in self.voices and quotation is not None and token - quotation < _LONGEST_QUOTATION:
                     quoted.append((token, person, quotation))
+                elif person == THING and self._is_empty(token):
+                    continue
                 elif person is not None:
                     self._mention(token, self.voices.get(person) or self._antecedent(token, person))
                 elif kind != "PRON":
-                    self._mention(token, self._named(token) if _is_name(parse, token) else self._described(token))
+                    self._mention(token, self._named(token) if is_name(parse, token) else self._described(token))
+                if token in self.conjoined:
+                    self._gather(self.conjoined[token])
         self._attribute(quoted)
         return self.found
+
+    def _is_empty(self, it: int) -> bool:
+        """Whether "it" stands for nothing, as in "it rained" and "it is hard to say"."""
+        parse, verb = self.parse, self.parse.heads[it]
+        holds_clause = parse.lemmas[verb] in ("be", "seem") and parse.child(verb, "ccomp", "xcomp") is not None
+        return parse.relations[it] == "nsubj" and (holds_clause or parse.lemmas[verb] in ("rain", "snow"))
+
+    def _gather(self, tokens: list[int]) -> None:
+        """Make "Nina and Paul" one more entity, which "they" can mean."""
+        members = list(dict.fromkeys(self.found[token] for token in tokens if token in self.found))
+        if len(members) < 2:
+            return
+        group = members[0].group
+        if group is None or set(group.members) != set(members):
+            names = [member.name or self.parse.words[member.mentions[0]] for member in members]
+            group = Entity(GROUP, (" and " if self.parse.language == "en" else "和").join(names), members=members)
+        for member in members:
+            member.group = group
+        self._notice(tokens[0], group)
 
     def _opens_quotation(self, mark: int) -> bool:
         text, start = self.parse.text, self.parse.starts[mark]
@@ -182,6 +167,9 @@ class _Resolver:
 
     def _mention(self, token: int, entity: Entity) -> None:
         self.found[token] = entity
+        self._notice(token, entity)
+
+    def _notice(self, token: int, entity: Entity) -> None:
         entity.mentions.append(token)
         prominence = self.prominence.get(token) or _PROMINENCE.get(self.parse.relations[token], _OTHER_PROMINENCE)
         entity.salience = self._salience(entity) + prominence
@@ -195,7 +183,7 @@ class _Resolver:
     def _lists(self, kind: str) -> tuple[dict[Entity, None], ...]:
         if kind == NAMED:
             return self.people, self.things
-        return (self.things,) if kind in (THING, GROUP) else (self.people,)
+        return (self.things,) if kind in (THING, GROUP, ORGANIZATION) else (self.people,)
 
     def _salience(self, entity: Entity) -> float:
         return entity.salience * _FADING ** (self.sentence - entity.sentence)
@@ -209,12 +197,45 @@ class _Resolver:
             subjects = []
         # In "Tom saw him", him is anyone but Tom.
         candidates = [entity for entity in self._lists(kind)[0] if entity.kind in fit and entity not in subjects]
+        if kind == GROUP and parse.language == "zh":  # nouns have no plural there: 三名工人 … 他们
+            fit = {**fit, PERSON: 0.5, THING: 0.1}
+            candidates += [
+                each for each in self.people if each.kind == PERSON and not each.name and each not in subjects
+            ]
         if not candidates:
             return Entity(kind)
-        best = max(reversed(candidates), key=lambda entity: fit[entity.kind] * self._salience(entity))
+        is_object = parse.relations[pronoun] == "obj" and kind in (THING, GROUP)
+
+        def likelihood(entity: Entity) -> float:
+            # "used them" is seldom said of a firm.
+            return fit[entity.kind] * self._salience(entity) * (0.4 if is_object and entity.kind == ORGANIZATION else 1)
+
+        best = max(reversed(candidates), key=likelihood)
         if kind in (MALE, FEMALE):
             best.kind = kind
+        elif kind == THING and best.kind == NAMED and parse.relations[pronoun] != "obj":
+            best.kind = ORGANIZATION
         return best
+
+    def _redescribed(self, token: int, kind: str) -> Entity | None:
+        """Who was just spoken of, and is now "the company" or "the suspect"."""
+        parse, noun = self.parse, self.parse.lemmas[token]
+        modifiers = [parse.word(child) for child in parse.children[token] if parse.relations[child] != "relcl"]
+        is_definite = modifiers[:1] in (["the"], ["该"], ["这家"], ["这名"]) or (
+            not modifiers and parse.language == "zh"
+        )
+        if not is_definite or kind == GROUP or len(modifiers) > 1 + (noun in ANY_FIRM):
+            return None
+        sought = PERSON if noun in ANY_PERSON else ORGANIZATION
+        subjects = [self.found.get(each) for each in self.subjects_of.get(token, ())]
+        candidates = [
+            entity
+            for entity in self._lists(sought)[0]
+            if entity.kind in _FIT[sought] and {entity.kind, kind} != {MALE, FEMALE} and entity not in subjects
+            if entity.sentence < self.sentence and self._salience(entity) >= _LEAST_SALIENCE
+            if noun in ANY_PERSON or noun in entity.name_parts or (noun in ANY_FIRM and entity.name)
+        ]
+        return max(reversed(candidates), key=self._salience, default=None)
 
     def _introduced(self, token: int) -> Entity | None:
         """The entity that this mention renames: "her brother, Tom"; "a man named Tom"."""
@@ -222,16 +243,16 @@ class _Resolver:
         head = parse.heads[token]
         if parse.relations[token] in ("oprd", "xcomp") and parse.lemmas[head] in ("name", "call"):
             return self.found.get(parse.heads[head])
-        if parse.relations[token] == "appos" and _is_name(parse, token) != _is_name(parse, head):
+        if parse.relations[token] == "appos" and is_name(parse, token) != is_name(parse, head):
             return self.found.get(head)
         return None
 
     def _named(self, token: int) -> Entity:
-        parse, kind = self.parse, _kind(self.parse, token)
-        tokens = _name_tokens(parse, token)
-        words = [parse.words[part].lower() for part in tokens if part == token or _is_name(parse, part)]
-        parts = frozenset(word for word in words if word not in GENDERED_NOUNS and word not in PERSON_NOUNS)
-        parts = parts or frozenset(words)
+        parse, kind = self.parse, kind_of(self.parse, token)
+        tokens = name_tokens(parse, token)
+        words = [part for part in tokens if part == token or is_name(parse, part)]
+        # A title, as in "Senator Reyes", is no part of the name.
+        parts = frozenset(parse.word(part) for part in words if part == token or not _is_title(parse, part))
         # "Reed" is Ann Reed, but neither Tom Reed nor Mr Reed is.
         matches = [
             entity
@@ -240,12 +261,14 @@ class _Resolver:
             if (parts <= entity.name_parts or entity.name_parts <= parts) and {kind, entity.kind} != {MALE, FEMALE}
         ]
         entity = max(matches, key=self._salience) if matches else self._introduced(token) or Entity(kind)
-        if (kind in (MALE, FEMALE) and entity.kind not in (MALE, FEMALE)) or (kind == PERSON and not entity.is_person):
+        if (kind in (MALE, FEMALE) and entity.kind not in (MALE, FEMALE)) or (
+            kind in (PERSON, ORGANIZATION) and entity.kind in (NAMED, THING)
+        ):
             entity.kind = kind
         for part in parts - entity.name_parts:
             self.by_name.setdefault(part, []).append(entity)
         entity.name_parts |= parts
-        entity.name = entity.name or parse.text[parse.starts[tokens[0]] : parse.end(tokens[-1])]
+        entity.name = entity.name or parse.text[parse.starts[words[0]] : parse.ends[words[-1]]]
         return entity
 
     def _described(self, token: int) -> Entity:
@@ -255,10 +278,17 @@ class _Resolver:
                 owner = self.found.get(child)
             is_new |= parse.lemmas[child] in ("a", "an", "another", "other", "另")
         noun, plural = parse.lemmas[token], parse.tags[token] == "NNS"
+        # "3 people" and "12 people" are not the same ones, unless they are "the 12 people".
+        is_counted = any(parse.tags[child] in ("CD", "M") for child in parse.children[token])
+        is_new |= is_counted and not {"the", "这", "该"} & {
+            parse.word(child)[: 3 if parse.language == "en" else 1] for child in parse.children[token]
+        }
         entity = self._introduced(token) or (None if is_new else self.by_noun.get((noun, plural, owner)))
         if entity is None:
-            entity = Entity(_kind(parse, token))
-        elif entity.kind in (PERSON, NAMED) and (kind := _kind(parse, token)) in (MALE, FEMALE, PERSON):
+            kind = kind_of(parse, token)
+            entity = self._redescribed(token, kind) or Entity(kind)
+            entity.kind = ORGANIZATION if entity.kind == NAMED else entity.kind
+        elif entity.kind in (PERSON, NAMED) and (kind := kind_of(parse, token)) in (MALE, FEMALE, PERSON):
             entity.kind = kind
         # "her dog" may later be "the dog", but never "his dog".
         self.by_noun[noun, plural, owner] = self.by_noun[noun, plural, None] = entity

@@ -1,33 +1,35 @@
 """Documents in, chains out."""
 
+from __future__ import annotations
+
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-from datasets import Dataset
+from typing import TYPE_CHECKING, Any
 
 from datasets_scripts import DataError, as_dataset
 from datasets_scripts.documents import Documents, checked_clusters, full_text, stream_documents
-from datasets_scripts.features import CHAIN_FEATURES
 from datasets_scripts.files import Row
 
 from .chains import GROUPINGS, build_chains
-from .chinese import chinese_clauses
-from .coreference import from_clusters, resolve
-from .english import english_clauses
+from .coreference import Clusters
+from .dates import document_date
 from .parse import Parse, language_of
-from .reading import load_parser
+from .reading import load_parser, read_story
 from .spacy_parser import DEFAULT_MODELS, MissingParserError
-from .triggers import triggered_clauses
+from .table import event_table
+from .triggers import detect
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+    from pandas import DataFrame
 
 logger = logging.getLogger(__name__)
 
 BATCH_CHARACTERS = 50_000
 BATCH_DOCUMENTS = 1_000
-FEATURES = CHAIN_FEATURES
 LANGUAGE_NAMES = {"en": "English", "zh": "Chinese"}
 
 Item = Row | DataError  # a document, or why it could not be read
@@ -38,30 +40,35 @@ Outcome = list[Row] | DataError  # a document's chains, or why it has none
 class Extractor:
     """Turns English or Chinese documents into event chains.
 
-    >>> [chain] = Extractor()(["Mia ordered soup. She did not pay."])
+    ```python
+    [chain] = Extractor()(["Mia ordered soup. She did not pay."])
+    ```
 
     Args:
         parser: A spaCy model's name or folder. By default the small model of each document's language.
-        triggers: A TLNN model's folder or Hub id. It picks and types the events, in place of the parse's verbs.
-        chains: "protagonist" gives each document's main participant's chain, "participants" a chain for every
-            participant, and "document" one chain of all its events. By default "protagonist", or "document" with
-            `triggers`.
-        min_events: Shorter chains are left out.
+        triggers: An event detector's folder or Hub id. It picks and types the events, and the parse gives the rest.
+        chains: "document", the default, gives each document one chain of all its events, "protagonist" its main
+            participant's chain, and "participants" a chain for every participant.
+        min_events: Shorter chains are left out. By default 1 for "document", else 2.
         coreference: Another resolver: a function from a text to its clusters, each a list of `[start, end)`
             character offsets. A document's own `clusters` come before it.
+        device: Where the `triggers` model runs. spaCy parses on the CPU.
     """
 
     parser: str | None = None
     triggers: str | os.PathLike[str] | None = None
     chains: str | None = None
-    min_events: int = 2
-    coreference: Callable[[str], Sequence[Sequence[Sequence[int]]]] | None = None
+    min_events: int | None = None
+    coreference: Callable[[str], Clusters] | None = None
+    device: str | None = None
 
     def __post_init__(self) -> None:
         if self.chains not in (None, *GROUPINGS):
             raise ValueError(f"chains is {self.chains!r}; choose from {', '.join(GROUPINGS)}")
-        if self.min_events < 1:
+        if self.min_events is not None and self.min_events < 1:
             raise ValueError(f"min_events is {self.min_events}; give 1 or more")
+        if self.device not in (None, "cpu") and self.triggers is None:
+            raise ValueError(f"device is {self.device}, but only a triggers model runs there; spaCy parses on the CPU")
 
     def __call__(
         self, documents: Documents, on_error: Callable[[DataError], None] = logger.warning, **options: Any
@@ -69,9 +76,9 @@ class Extractor:
         """Stream the chains of `documents`.
 
         Args:
-            documents: The path of a file or folder, or a dataset or other iterable of texts or document rows.
+            documents: The path of a file or folder, or a DataFrame, dataset or other iterable of texts or rows.
             on_error: Is given each bad document's error; the rest go on.
-            options: `format`, `encoding` and `split`, for a path.
+            options: `text_field`, and for a path `format`, `encoding` and `split`.
         """
         for batch in batches(stream_documents(documents, **options)):
             for outcome in self.process(batch):
@@ -83,6 +90,10 @@ class Extractor:
     def to_dataset(self, documents: Documents, **options: Any) -> Dataset:
         """The same chains as a dataset in memory, ready for `EventGraph.from_chains`."""
         return as_dataset(self(documents, **options), "chains")
+
+    def to_table(self, documents: Documents, **options: Any) -> DataFrame:
+        """A pandas DataFrame with a row for each event: see `event_table`."""
+        return event_table(self(documents, **options))
 
     def process(self, batch: Sequence[Item]) -> list[Outcome]:
         """One outcome for each item. Where the batch fails, its documents are tried singly to find the bad one."""
@@ -105,21 +116,19 @@ class Extractor:
             return None
         from ..pipelines.loading import load_pipeline  # brings in torch and transformers
 
-        return load_pipeline(str(self.triggers), task="event-detection")
+        return load_pipeline(str(self.triggers), task="event-detection", device=self.device)
 
     def _extract(self, documents: list[Row], detector: Any) -> list[list[Row]]:
         parses, results = self._parse(documents), []
-        detected = detector([parse.text for parse in parses]) if detector else [None] * len(parses)
-        grouping = self.chains or ("document" if detector else "protagonist")
+        detected = detect(detector, parses) if detector else [None] * len(parses)
+        min_events = self.min_events or (1 if self.chains in (None, "document") else 2)
         for document, parse, triggers in zip(documents, parses, detected, strict=True):
-            clauses = chinese_clauses(parse) if parse.language == "zh" else english_clauses(parse)
             clusters = document["clusters"]
             if clusters is None and self.coreference is not None:
                 clusters = checked_clusters(self.coreference(parse.text), parse.text)
-            entities = resolve(parse, clauses) if clusters is None else from_clusters(parse, clusters)
-            if triggers is not None:
-                clauses = triggered_clauses(parse, clauses, triggers)
-            results.append(build_chains(document["id"], parse, clauses, entities, grouping, self.min_events))
+            story = read_story(parse, clusters, triggers, document_date(document["meta"]))
+            chains = build_chains(document["id"], story, self.chains or "document", min_events)
+            results.append([{**chain, "meta": document["meta"]} for chain in chains])
         return results
 
     def _parse(self, documents: list[Row]) -> list[Parse]:

@@ -20,17 +20,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
-import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
-from pyarrow import Table
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from datasets_scripts import DataError, write_rows
 from datasets_scripts.documents import Documents, stream_documents
-from datasets_scripts.output import atomic_output, compact, json_line, require_rows_output
+from datasets_scripts.files import Row
+from datasets_scripts.output import atomic_output, compact, json_line, require_not_input, require_rows_output
 
-from .extractor import FEATURES, Extractor, Item, batches
+from .extractor import Extractor, Item, batches
+from .table import names_table, write_table
 
 logger = logging.getLogger(__name__)
 
@@ -73,18 +73,32 @@ def extract_to_file(
 ) -> Report:
     """Write the chains of `documents` to a .jsonl, .jsonl.gz or .parquet file, in the documents' order.
 
+    A .csv file, or a .parquet whose name ends in "events", gets a row for each event instead: see `event_table`.
+
     `output` appears only when complete. Until then the work is kept in a hidden folder beside it, and the same call
     resumes from there, provided that the settings and the documents done so far are unchanged.
 
     Args:
+        documents: As for `Extractor`.
+        output: The file.
+        extractor: By default `Extractor()`.
         workers: Processes, or None to choose by the input's size and the cores. With more than one, a script must
             guard its entry point with `if __name__ == "__main__":`. "launched" shares the work among the processes of
             `accelerate launch`, of which the main one calls this and the others `serve_extraction`.
         on_error: Is given each bad document's error; the rest go on.
-        options: `format`, `encoding` and `split`, where `documents` is a path.
+        options: `text_field`, and for a path `format`, `encoding` and `split`.
+
+    Returns:
+        The counts. `failed` is that of the bad documents.
+
+    Raises:
+        DataError: If no chain was found. An earlier `output` then stays as it is.
     """
     output, extractor = Path(output), extractor or Extractor()
-    require_rows_output(output, documents, replaces="chains")
+    if names_table(output) and not output.is_dir():
+        require_not_input(output, documents, replaces="chains")
+    else:
+        require_rows_output(output, documents, replaces="chains")
     if isinstance(documents, str | os.PathLike):
         options["ignore"] = output
     items = stream_documents(documents, **options)
@@ -100,7 +114,7 @@ def extract_to_file(
                 journal = _Journal(folder, extractor)
                 items = stream_documents(documents, **options)
             _run(journal, items, extractor, workers, on_error)
-            if journal.report.failed < journal.report.documents:
+            if journal.report.chains:
                 _publish(journal.chains, output)
     except Timeout:
         raise DataError(f"{output}: another run is writing it; wait for that one or choose another output") from None
@@ -111,6 +125,8 @@ def extract_to_file(
     shutil.rmtree(folder)
     if journal.report.failed == journal.report.documents:
         raise DataError("no document could be read" if journal.report.failed else "found no documents")
+    if not journal.report.chains:
+        raise DataError(f"{output}: not written, since no chain was found in {journal.report.documents:,} documents")
     return journal.report
 
 
@@ -243,15 +259,14 @@ def _work_in_worker(batch: list[Item]) -> _Done:
     return _work(_worker_extractor, batch)
 
 
-def _publish(chains: Path, output: Path) -> None:
-    if output.suffix.lower() == ".jsonl":
-        chains.replace(output)
-        return
-    with chains.open(encoding="utf-8") as file:
-        rows = map(json.loads, file)
-        if output.suffix.lower() == ".gz":
-            write_rows(rows, output)
-            return
-        with atomic_output(output) as temporary, pq.ParquetWriter(temporary, FEATURES.arrow_schema) as writer:
-            while group := list(islice(rows, 10_000)):
-                writer.write_table(Table.from_pylist(group, schema=FEATURES.arrow_schema))
+def _publish(journal: Path, output: Path) -> None:
+    def chains() -> Iterator[Row]:
+        with journal.open(encoding="utf-8", newline="\n") as file:
+            yield from map(json.loads, file)
+
+    if names_table(output):
+        write_table(chains, output)
+    elif output.suffix.lower() == ".jsonl":
+        journal.replace(output)
+    else:
+        write_rows(chains(), output, "chains")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
+from .cleaning import HAN, without_urls
+
 # spaCy's English and Chinese models and Universal Dependencies name the same relations differently.
-_RELATIONS = {
+RELATIONS = {
     "ROOT": "root",
     "dobj": "obj",
     "dative": "iobj",
@@ -30,7 +32,7 @@ _RELATIONS = {
     "flat:name": "flat",
 }
 SENTENCE_REACH = 1000  # characters on each side of an event that are quoted with it
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+_HAN = re.compile(f"[{HAN}]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
 
@@ -39,12 +41,16 @@ def language_of(text: str) -> str:
     sample = text[:5000]
     if sample.isascii():
         return "en"
+    sample = without_urls(sample)
     return "zh" if len(_HAN.findall(sample)) > len(_LATIN_WORD.findall(sample)) else "en"
 
 
 @dataclass
 class Parse:
-    """One list per token attribute. A token is its index, and a sentence's root is its own head."""
+    """One list per token attribute. A token is its index, and a sentence's root is its own head.
+
+    `text` and the offsets are the original's, while `words` are as cleaned for the parser.
+    """
 
     text: str
     language: str
@@ -56,6 +62,7 @@ class Parse:
     entities: list[str] = field(default_factory=list)  # named entity type, or ""
     heads: list[int] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)  # character offsets
+    ends: list[int] = field(default_factory=list)
     children: list[list[int]] = field(default_factory=list)
     sentence_starts: list[int] = field(default_factory=list)  # each sentence's first token
 
@@ -72,6 +79,7 @@ class Parse:
             entities=[token["entity"] for token in tokens],
             heads=[token["head"] for token in tokens],
             starts=[token["start"] for token in tokens],
+            ends=[token["start"] + len(token["word"]) for token in tokens],
             opens_sentence=[token["opens_sentence"] for token in tokens],
         )
         return parse
@@ -87,6 +95,7 @@ class Parse:
         entities: list[str],
         heads: list[int],
         starts: list[int],
+        ends: list[int],
         opens_sentence: list[bool],
     ) -> None:
         """Append whole sentences. `heads` count from the first of these tokens."""
@@ -95,10 +104,11 @@ class Parse:
         self.lemmas += [normalize("NFC", lemma or word).lower() for lemma, word in zip(lemmas, words, strict=True)]
         self.pos += pos
         self.tags += tags
-        self.relations += [_RELATIONS.get(relation, relation) for relation in relations]
+        self.relations += [RELATIONS.get(relation, relation) for relation in relations]
         self.entities += entities
         self.heads += [first + head for head in heads]
         self.starts += starts
+        self.ends += ends
         self.sentence_starts += [token for token, opens in enumerate(opens_sentence, first) if opens or token == first]
         self.children += [[] for _ in words]
         for token, head in enumerate(self.heads[first:], first):
@@ -121,23 +131,56 @@ class Parse:
                     found.append(child)
         return found
 
-    def end(self, token: int) -> int:
-        return self.starts[token] + len(self.words[token])
+    def dependents(self, token: int, *relations: str) -> list[int]:
+        return [child for child in self.children[token] if self.relations[child] in relations]
+
+    def subtree(self, token: int, without: Container[str] = ()) -> list[int]:
+        """`token` and what depends on it, nearest first, leaving out the branches in these relations."""
+        found = [token]
+        for member in found:
+            found += [child for child in self.children[member] if self.relations[child] not in without]
+        return found
+
+    def phrase(self, token: int) -> range:
+        """The tokens from the first to the last that depend on `token`, without the punctuation around them."""
+        words = [each for each in self.subtree(token, ("relcl",)) if self.pos[each] != "PUNCT"] or [token]
+        first, stop = min(words), max(words) + 1
+        return range(first, stop + (self.word(stop) == ")" and "(" in self.words[first:stop]))
+
+    def top_down(self) -> list[int]:
+        """Every token, each after its head, sentence by sentence."""
+        return [token for root, head in enumerate(self.heads) if root == head for token in self.subtree(root)]
+
+    def attach(self, token: int, head: int, relation: str) -> None:
+        """Mend the parse: make `token` a dependent of `head`, or a root where that is itself."""
+        if self.heads[token] != token:
+            self.children[self.heads[token]].remove(token)
+        self.heads[token], self.relations[token] = head, relation
+        if head != token:
+            insort(self.children[head], token)
+
+    def word(self, token: int) -> str:
+        """The word in lower case, or "" beyond either end of the document."""
+        return self.words[token].lower() if 0 <= token < len(self.words) else ""
 
     def sentence_number(self, token: int) -> int:
         return bisect_right(self.sentence_starts, token) - 1
 
-    def sentence(self, token: int) -> str:
-        """The text of the sentence that holds `token`, with "…" for what lies very far from it."""
+    def sentence_tokens(self, token: int) -> range:
         following = bisect_right(self.sentence_starts, token)
         stop = self.sentence_starts[following] if following < len(self.sentence_starts) else len(self.words)
-        first, last = self.starts[self.sentence_starts[following - 1]], self.end(stop - 1)
+        return range(self.sentence_starts[following - 1], stop)
+
+    def sentence(self, token: int) -> str:
+        """The text of the sentence that holds `token`, with "…" for what lies very far from it."""
+        tokens = self.sentence_tokens(token)
+        first, last = self.starts[tokens[0]], self.ends[tokens[-1]]
         start, end = max(first, self.starts[token] - SENTENCE_REACH), min(last, self.starts[token] + SENTENCE_REACH)
         return "…" * (start > first) + self.text[start:end] + "…" * (end < last)
 
     def head_of_span(self, start: int, end: int) -> int | None:
         """The token that governs the characters `start:end`, or None if they hold no token."""
         first = max(bisect_right(self.starts, start) - 1, 0)
-        span = [token for token in range(first, bisect_left(self.starts, end)) if self.end(token) > start]
+        span = [token for token in range(first, bisect_left(self.starts, end)) if self.ends[token] > start]
         tops = [token for token in span if self.heads[token] == token or not span[0] <= self.heads[token] <= span[-1]]
         return max(tops, key=lambda token: (self.pos[token] != "PUNCT", len(self.children[token])), default=None)

@@ -1,36 +1,43 @@
 """Events that a trigger detector picked, with participants from the parse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .chinese.factuality import denies
 from .clause import Clause
+from .cleaning import CleanText
 from .parse import Parse
 
+Trigger = Mapping[str, Any]  # `{text, start, end, type, score}`
 
-def triggered_clauses(parse: Parse, clauses: Sequence[Clause], triggers: Sequence[Mapping[str, Any]]) -> list[Clause]:
-    """One clause for each span among `triggers` (`{start, end, type, score}`), under its likeliest type."""
-    by_token = {clause.token: clause for clause in clauses}
+
+def detect(detector: Callable[[list[str]], list[list[Trigger]]], parses: Sequence[Parse]) -> list[list[Trigger]]:
+    """Each document's triggers. The detector reads the cleaned text, as the parser did."""
+    cleaned = [CleanText(parse.text, parse.language) for parse in parses]
+    return [
+        [_in_original(trigger, clean) for trigger in triggers]
+        for clean, triggers in zip(cleaned, detector([clean.text for clean in cleaned]), strict=True)
+    ]
+
+
+def _in_original(trigger: Trigger, clean: CleanText) -> Trigger:
+    start, end = clean.span(trigger["start"], trigger["end"])
+    return {**trigger, "text": clean.text[trigger["start"] : trigger["end"]], "start": start, "end": end}
+
+
+def place_triggers(parse: Parse, triggers: Sequence[Trigger]) -> list[tuple[int, Trigger]]:
+    """Each span's head token and likeliest trigger, in text order."""
     likeliest = {(found["start"], found["end"]): found for found in sorted(triggers, key=lambda found: found["score"])}
-    picked = []
-    for (start, end), trigger in sorted(likeliest.items()):
-        if (token := parse.head_of_span(start, end)) is None:
-            continue
-        clause = by_token.get(token) or _nominal_clause(parse, token, by_token)
+    placed = [(parse.head_of_span(*span), likeliest[span]) for span in sorted(likeliest)]
+    return [(token, trigger) for token, trigger in placed if token is not None]
+
+
+def triggered_clause(parse: Parse, clause: Clause, trigger: Trigger) -> Clause:
+    start, end = trigger["start"], trigger["end"]
+    predicate, negated = clause.predicate, clause.negated
+    if parse.language == "zh":
         # A Chinese trigger may be part of a word or several words, so it is its own predicate.
-        predicate = parse.text[start:end] if parse.language == "zh" else clause.predicate
-        picked.append(replace(clause, predicate=predicate, start=start, end=end, type=trigger["type"]))
-    return picked
-
-
-def _nominal_clause(parse: Parse, noun: int, by_token: dict[int, Clause]) -> Clause:
-    """An event written as a noun takes its participants from its verb (工厂发生火灾), or else from its modifier."""
-    clause = Clause(noun, parse.lemmas[noun], parse.starts[noun], parse.end(noun))
-    governor = by_token.get(parse.heads[noun])
-    if governor is not None and noun in governor.objects and noun not in governor.topics:
-        return replace(clause, subjects=governor.subjects, obliques=governor.obliques, negated=governor.negated)
-    if (modifier := parse.child(noun, "nsubj", "poss", "compound")) is not None:
-        clause.subjects = [modifier]
-    if (patient := parse.child(noun, "obj")) is not None:
-        clause.objects = [patient]
-    return clause
+        predicate = trigger["text"]
+        negated |= denies(parse.text[parse.starts[clause.token] : start])
+    return replace(clause, predicate=predicate, negated=negated, start=start, end=end, type=trigger["type"], carries=[])

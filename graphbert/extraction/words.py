@@ -1,18 +1,18 @@
-"""The little that the resolver knows about words: which name people, and of what gender."""
+"""The closed classes of words that the resolver knows: pronouns, and what gives a gender."""
 
 MALE, FEMALE, THING, GROUP = "male", "female", "thing", "group"
 SPEAKER, SPEAKERS, LISTENER = "I", "we", "you"
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _table(**groups: str) -> dict[str, str]:
+def word_table(**groups: str) -> dict[str, str]:
     return {word: kind for kind, words in groups.items() for word in words.split()}
 
 
-PRONOUNS = _table(
+PRONOUNS = word_table(
     I="i me my mine myself 我",
     we="we us our ours ourselves 我们 咱们 我們",
     you="you your yours yourself yourselves 你 您 你们",
@@ -22,7 +22,7 @@ PRONOUNS = _table(
     group="they them their theirs themselves 他们 她们 它们 他們",
 )
 
-GENDERED_NOUNS = _table(
+GENDERED_NOUNS = word_table(
     male="""man boy guy gentleman father dad daddy son brother husband boyfriend uncle nephew grandfather grandpa
     grandson stepfather king prince emperor lord duke waiter actor policeman fireman salesman businessman groom monk
     priest widower fiance mr mr. sir 爸爸 父亲 儿子 哥哥 弟弟 丈夫 爷爷 叔叔 男子 男孩 男人 先生 小伙""",
@@ -31,22 +31,19 @@ GENDERED_NOUNS = _table(
     mrs mrs. ms ms. miss madam 妈妈 母亲 女儿 姐姐 妹妹 妻子 奶奶 阿姨 女子 女孩 女人 女士 小姐 姑娘""",
 )
 
-PERSON_NOUNS = _words(
-    """person child kid baby teenager adult friend neighbor neighbour stranger cousin parent partner
-    roommate classmate colleague coworker boss manager owner employee worker assistant secretary clerk
-    cashier customer client guest passenger driver pilot captain sailor soldier general sergeant
-    lieutenant colonel officer cop detective inspector sheriff agent spy guard judge lawyer attorney
-    witness suspect victim thief robber killer murderer prisoner criminal doctor nurse patient surgeon
-    dentist vet teacher student professor principal coach player chef cook baker farmer hunter barber
-    mechanic plumber librarian artist writer author poet singer musician reporter journalist scientist
-    engineer president minister senator mayor governor leader chief director servant landlord hero
-    villain dog puppy cat kitten horse 老板 医生 护士 警察 民警
-    老师 学生 司机 顾客 朋友 同事 孩子 老人 工人 记者 经理"""
+# Stories treat these as people.
+PETS = word_set("dog puppy cat kitten horse")
+# A later sentence may call anybody, or any firm, by one of these.
+ANY_PERSON = word_set("man woman boy girl suspect defendant attacker teenager teen youth 男子 女子 嫌疑人")
+ANY_FIRM = word_set(
+    """company firm group business corporation manufacturer maker carmaker automaker retailer airline carrier bank
+    lender insurer chain startup operator vendor provider supplier utility giant brand agency bureau organization
+    organisation charity club 公司 企业 集团"""
 )
 
-GROUP_NOUNS = _words("""family team couple group crew police people class band gang staff crowd pair army""")
+GROUP_NOUNS = word_set("""family team couple group crew police people class band gang staff crowd pair army""")
 
-FIRST_NAMES = _table(
+FIRST_NAMES = word_table(
     male="""aaron adam ahmed alan albert andrew andy anthony arthur ben benjamin bill billy bob bobby brad brian bruce
     carl carlos charles charlie dan daniel danny dave david dennis donald doug ed eddie edward eric ethan frank fred
     gary george greg harold harry henry howard ian ivan jack jacob jake james jason jeff jeremy jerry jim jimmy joe
@@ -63,6 +60,9 @@ FIRST_NAMES = _table(
     susan tara tina victoria wendy zoe""",
 )
 
-SPEECH_VERBS = _words(
-    """say ask reply answer shout cry whisper add tell exclaim yell explain continue write 说 问 回答 喊 表示 告诉"""
+SPEECH_VERBS = word_set(
+    """say ask reply answer shout cry whisper add tell exclaim yell explain continue write 说 问 回答 喊 表示 告诉
+    称 介绍 报道 透露 指出 获悉 显示"""
 )
+
+NICKNAMES = frozenset(prefix + name for prefix in "小老" for name in "王李张刘陈杨赵吴徐孙朱胡郭何罗郑梁谢宋唐韩冯邓曹")

@@ -7,8 +7,8 @@ from datasets import Dataset
 from datasets_scripts import load
 from datasets_scripts.events import event_text
 from graphbert.extraction import Extractor, spacy_parser
-from graphbert.extraction.extractor import load_parser
 from graphbert.extraction.parse import language_of
+from graphbert.extraction.reading import load_parser
 from graphbert.graph import EventGraph
 
 MIA = "Mia ordered soup. She did not pay. Police arrested her."
@@ -31,7 +31,7 @@ pytestmark = pytest.mark.usefixtures("parsers")
 
 
 def chains(*documents, **options):
-    return list(Extractor(**{"min_events": 1, **options})(documents, on_error=pytest.fail))
+    return list(Extractor(**{"chains": "protagonist", "min_events": 1, **options})(documents, on_error=pytest.fail))
 
 
 def told(document, **options):
@@ -162,6 +162,19 @@ def test_bad_documents_are_reported_and_the_rest_kept():
 def test_a_dataset_is_read():
     dataset = Dataset.from_dict({"id": ["a", "b"], "text": [MIA, WANG]})
     assert [chain["id"] for chain in Extractor()(dataset)] == ["a", "b"]
+    assert [chain["id"] for chain in Extractor()(dataset.to_pandas())] == ["a", "b"]
+
+
+def test_documents_without_events_give_an_empty_dataset():
+    dataset = Extractor().to_dataset(["Hello."])
+    assert (len(dataset), "events" in dataset.column_names) == (0, True)
+
+
+def test_the_device_is_the_detectors(monkeypatch):
+    monkeypatch.setattr("graphbert.pipelines.loading.load_pipeline", lambda model, task, device: device)
+    assert Extractor(triggers="model", device="cuda:1")._detector == "cuda:1"
+    with pytest.raises(ValueError, match="spaCy parses on the CPU"):
+        Extractor(device="cuda")
 
 
 def test_a_parser_of_the_other_language_is_reported():

@@ -27,11 +27,29 @@ def test_triggers_pick_the_events_and_the_parse_gives_their_participants(monkeyp
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["工厂起火，未造成人员伤亡。", "工厂起火，目前尚无人员伤亡报告。", "工廠起火，無傷亡。"]
+)
+def test_a_trigger_is_negated_as_a_verb_is(monkeypatch, text):
+    def detector(texts):
+        return [
+            [
+                {"start": text.index(word), "end": text.index(word) + 2, "type": "Fire", "score": 1}
+                for word in ("起火", "伤亡")
+            ]
+            for text in texts
+        ]
+
+    monkeypatch.setattr(Extractor, "_detector", staticmethod(detector))
+    [chain] = Extractor(triggers="model")([text], on_error=pytest.fail)
+    assert [(event["predicate"], event["negated"]) for event in chain["events"]] == [("起火", False), ("伤亡", True)]
+
+
 def test_english_triggers_are_lemmas(monkeypatch):
     text = "Tom did not step down. Police arrested him after the attack."
     triggers = [("step down", "Quit", 1), ("arrested", "Arrest", 1), ("attack", "Attack", 1)]
     assert [words for words, _ in extract(monkeypatch, text, *triggers)] == [
         "X not step down",
-        "police arrest X after attack",
         "attack",
+        "police arrest X after attack",
     ]
