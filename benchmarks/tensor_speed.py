@@ -2,7 +2,7 @@
 
 python benchmarks/tensor_speed.py [--model DIR]
 
-Speed does not depend on the weights, so without --model the word vectors are random. All runs are in float32.
+Speed does not depend on the weights, so those of the role-factored tensor are random. All runs are in float32.
 """
 
 import argparse
@@ -16,12 +16,13 @@ import pyarrow as pa
 import torch
 from datasets import Dataset
 from timing import median_seconds
-from transformers import AutoTokenizer, pipeline
+from transformers import AutoTokenizer
 
 from datasets_scripts.events import event_text
 from datasets_scripts.features import dataset_of
 from graphbert.models.event_tensor import EventTensorModel, EventTensorProcessor, MeanEncoder, WordVectors
 from graphbert.pipelines.event_embedding import EventEmbeddingPipeline
+from graphbert.pipelines.loading import load_pipeline
 from graphbert.schemas.growing import grow_schema
 from graphbert.schemas.search import EventSearch
 
@@ -81,7 +82,7 @@ def schema_speed(pipe: EventEmbeddingPipeline, words: list[str], count: int) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="a trained default model")
+    parser.add_argument("--model", default="embedder")
     parser.add_argument("--corpus-events", type=int, default=1_000_000)
     args = parser.parse_args()
     random.seed(0)
@@ -90,16 +91,14 @@ def main() -> None:
         word for word in AutoTokenizer.from_pretrained(MINILM).get_vocab() if word.isalpha() and word.isascii()
     )
     pipes = {
-        "low_rank": pipeline("event-embedding", model=args.model, device="cpu")
-        if args.model
-        else random_pipeline(words, "low_rank", 256),
+        "model": load_pipeline(args.model, "event-embedding", device="cpu"),
         "role_factored": random_pipeline(words, "role_factored", 100),
     }
     results = {
         "threads": torch.get_num_threads(),
         "one_event": embedding_speed(pipes, words, 1),
         "2048_events": embedding_speed(pipes, words, 2048),
-        "schema": schema_speed(pipes["low_rank"], words, args.corpus_events),
+        "schema": schema_speed(pipes["model"], words, args.corpus_events),
     }
     print(json.dumps(results, indent=1))
 

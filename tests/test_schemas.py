@@ -4,17 +4,15 @@ import json
 
 import pytest
 
-from graphbert import EventSearch, grow_schema
+from graphbert import DataError, EventSearch, grow_schema
 from tests.tiny_tensors import angled_vectors, embedding_pipeline
 
-PIPE = embedding_pipeline(
-    angled_vectors(
-        verbs={"catch": 0, "grab": 20, "charge": 70, "accuse": 80, "jail": -70, "have": 140},
-        people={"police": 0, "cops": 15, "judge": 60},
-        suspects={"robber": 0, "thief": 15, "fish": 90, "disease": 180},
-    ),
-    composition="average",
+VECTORS = angled_vectors(
+    verbs={"catch": 0, "grab": 20, "charge": 70, "accuse": 80, "jail": -70, "have": 140},
+    people={"police": 0, "cops": 15, "judge": 60},
+    suspects={"robber": 0, "thief": 15, "fish": 90, "disease": 180},
 )
+PIPE = embedding_pipeline(VECTORS, composition="average")
 SEED = "police|catch|robber"
 RULES = {"alpha": 0.4, "beta": 0.1, "gamma": 0.3}
 
@@ -25,10 +23,9 @@ def search(*chains):
 
 def grown(*events, seed=SEED, **changes):
     schema = grow_schema(search(list(events)), seed, **(RULES | changes))
-    added = [
-        "|".join(member.event.get(slot, "") for slot in ("subject", "predicate", "object")) for member in schema.events
-    ]
-    return added[1:], [rule for _, rule in schema.rejected]
+    members = sorted((member for member in schema.events if member.source), key=lambda member: member.source.distance)
+    added = ["|".join(member.event.get(slot, "") for slot in ("subject", "predicate", "object")) for member in members]
+    return added, [rule for _, rule in schema.rejected]
 
 
 def test_the_predicate_rule():
@@ -104,6 +101,47 @@ def test_a_plain_string_and_its_fields_are_one_event():
     assert index.nearest(SEED, light_verbs=False) == []
 
 
+CATCH, CHARGE, JAIL = SEED, "police|charge|robber", "police|jail|robber"
+
+
+@pytest.mark.parametrize(
+    ("chains", "order"),
+    [
+        ([[JAIL, CATCH, CHARGE]], "jail catch charge"),
+        ([[CHARGE, JAIL], [JAIL, CATCH]], "charge jail catch"),
+        ([[CATCH, CHARGE, JAIL], [JAIL, CHARGE, CATCH], [JAIL, CHARGE, CATCH]], "jail charge catch"),
+        # No chain holds the seed, so "grab" speaks for it, but the events themselves outweigh any likeness.
+        ([[CHARGE, "cops|grab|thief", JAIL]], "charge catch jail"),
+        ([[JAIL, CHARGE, CATCH], *[["cops|grab|thief", "cops|accuse|thief"]] * 5], "jail charge catch"),
+    ],
+)
+def test_a_schema_is_in_the_chains_order(chains, order):
+    schema = grow_schema(search(*chains), SEED, gamma=2)
+    assert [member.event["predicate"] for member in schema.events] == order.split()
+
+
+def test_modality_tells_corpus_events_apart():
+    event = {"subject": "police", "predicate": "catch", "object": "robber"}
+    found = search([event, event | {"modality": "intended"}]).nearest(SEED)
+    assert [str(item).split(" (dist")[0] for item in found] == ["police catch robber", "police catch robber (intended)"]
+
+
+def test_a_saved_search_gives_the_same_and_refuses_what_it_cannot_trust(tmp_path):
+    index, folder = search([], [JAIL, CATCH, CHARGE], [JAIL]), tmp_path / "index"
+    index.save(folder)
+    assert grow_schema(EventSearch.load(PIPE, folder), SEED, gamma=2) == grow_schema(index, SEED, gamma=2)
+    with pytest.raises(DataError, match="not empty"):
+        index.save(folder)
+    with pytest.raises(DataError, match="another model"):
+        EventSearch.load(embedding_pipeline(VECTORS, composition="additive"), folder)
+    (folder / "vectors.npy").write_bytes(b"")
+    with pytest.raises(DataError, match="is damaged"):
+        EventSearch.load(PIPE, folder)
+    (folder / "event_search.json").write_text('{"format_version": 99}')
+    with pytest.raises(DataError, match="needs a newer graphbert"):
+        EventSearch.load(PIPE, folder)
+
+
 def test_the_command(cli, tmp_path):
     PIPE.save_pretrained(tmp_path / "model")
     (tmp_path / "events.txt").write_text("police|grab|robber\n\njudge|charge|fish\ncops|charge|thief\n")
@@ -117,6 +155,9 @@ def test_the_command(cli, tmp_path):
     assert schema["shared_entities"] == {"police": [0, 1], "robber": [0, 1]}
     assert schema["events"][1]["source"]["event"]["object"] == "thief"
     assert cli(*command, SEED, "--nearest", 1) == "police grab robber (distance 0.02, 1x, chain 0)\n"
+    assert cli(*command[:3], "--save", tmp_path / "index") == ""
+    assert cli(*command[:2], tmp_path / "index", "--event", SEED) == cli(*command, SEED)
+    assert "give a seed" in cli(*command[:3], fails=True)
     assert "no subject or object" in cli(*command, "catch", fails=True)
     assert "from 0 to 2" in cli(*command, SEED, "--gamma", "nan", fails=True)
     assert "not valid JSON" in cli(*command, "{police", fails=True)

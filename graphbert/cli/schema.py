@@ -5,26 +5,27 @@ import sys
 from dataclasses import asdict
 
 from datasets_scripts import load
-from datasets_scripts.output import json_line
+from datasets_scripts.output import json_line, require_free_folder
 
 from ..pipelines.loading import load_pipeline
 from ..schemas.growing import ALPHA, BETA, GAMMA, MAX_SIZE, NEIGHBOURS, check_settings, grow_schema
-from ..schemas.search import EventSearch, bare_event
+from ..schemas.search import EventSearch, bare_event, is_saved_search
 from ._options import add_data_options, add_device_option, data_options, event_argument, positive_integer
 
 SETTINGS = ("alpha", "beta", "gamma", "k", "max_size", "min_count", "light_verbs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", help="an event-tensor model: a folder or a Hub id")
-    parser.add_argument("chains", help="a file, a folder or a known corpus")
+    parser.add_argument("model", help="an event-tensor model: embedder, a folder or a Hub id")
+    parser.add_argument("chains", help="a file, a folder or a known corpus; or a folder from --save")
     parser.add_argument(
         "--event",
         type=event_argument,
         action="append",
-        required=True,
+        default=[],
         help="'subject|predicate|object', words, or JSON; may be repeated",
     )
+    parser.add_argument("--save", metavar="FOLDER", help="keep the embedded corpus, to give in place of the chains")
     parser.add_argument("--nearest", type=positive_integer, metavar="N", help="list the N nearest events instead")
     parser.add_argument("--alpha", type=float, default=ALPHA, help="least distance between predicates (%(default)s)")
     parser.add_argument("--beta", type=float, default=BETA, help="most distance to an entity (%(default)s)")
@@ -39,10 +40,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.save:
+        require_free_folder(args.save)
+    elif not args.event:
+        raise ValueError("give a seed with --event, or --save to only embed the chains")
     seeds = list(map(bare_event, args.event))
     check_settings(args.alpha, args.beta, args.gamma)
     pipe = load_pipeline(args.model, task="event-embedding", device=args.device)
-    search = EventSearch(pipe, load(args.chains, "chains", **data_options(args)))
+    if is_saved_search(args.chains):
+        search = EventSearch.load(pipe, args.chains)
+    else:
+        search = EventSearch(pipe, load(args.chains, "chains", **data_options(args)))
+    if args.save:
+        search.save(args.save)
+        print(f"Wrote {len(search):,} distinct events to {args.save}", file=sys.stderr)
     results = []
     for seed in seeds:
         if args.nearest:

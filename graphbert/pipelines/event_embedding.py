@@ -67,7 +67,7 @@ class EventEmbeddingPipeline(BatchedPipeline):
 
     def embed_encoded(self, events: list[EncodedEvent]) -> torch.Tensor:
         """`embed`, for events that have been through the processor's `encode_events`."""
-        vectors = torch.empty(len(events), self.model.config.word_size)
+        vectors = torch.empty(len(events), self.model.config.event_size)
         for start in range(0, len(events), EVENTS_PER_BATCH):
             rows = slice(start, start + EVENTS_PER_BATCH)
             vectors[rows] = functional.normalize(self.forward(self.preprocess(events[rows]))["vectors"], dim=-1)
@@ -109,7 +109,7 @@ def evaluate_similarity(embed: Embed, rows: Dataset, prefix: str = "") -> Evalua
     else:
         columns = {name: pair_cosines(embed, rows[name][:]) for name in ("similar", "dissimilar")}
         metrics = HardSimilarityMetric().compute(**columns) | {"cases": len(rows)}
-        sample = means(**{f"{prefix}accuracy": np.greater(*columns.values())})
+        sample = means(**{f"{prefix}accuracy": np.greater(columns["similar"], columns["dissimilar"])})
     return Evaluation({prefix + name: value for name, value in metrics.items()}, [sample])
 
 

@@ -13,7 +13,7 @@ from datasets_scripts.files import Row
 from ..models.event_tensor.processing_event_tensor import pad_phrases
 from ..models.event_tensor.vocabulary import UNKNOWN_ID
 from ..pipelines.event_embedding import EventEmbeddingPipeline
-from .search import EventSearch, Neighbour, bare_event
+from .search import EventSearch, Neighbour, bare_event, describe
 
 ARGUMENTS = ("subject", "object", "indirect_object")
 ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.4, 0.1, 0.25, 200, 10
@@ -29,7 +29,7 @@ class SchemaEvent:
 
 @dataclass(frozen=True)
 class Schema:
-    """`events` start with the seed. `rejected` holds each other neighbour looked at, with the rule that it failed."""
+    """`events` are in the chains' order. `rejected` holds each other neighbour tried, with the rule that it failed."""
 
     events: list[SchemaEvent]
     rejected: list[tuple[Neighbour, str]]
@@ -56,7 +56,7 @@ class Schema:
         """An event a line, with shared entities in brackets, beside the corpus event that it rests on."""
         shared = self.shared_entities
         marked = [
-            event_text(
+            describe(
                 member.event | {slot: f"[{word}]" for slot, word in _arguments(member.event).items() if word in shared}
             )
             for member in self.events
@@ -83,7 +83,7 @@ def grow_schema(
 ) -> Schema:
     """Walk the seed's `k` nearest corpus events, nearest first, and add each that passes three rules.
 
-    Distances are 1 - cosine.
+    The events, with the seed among them, are then put in the order of the chains. Distances are 1 - cosine.
 
     Args:
         alpha: The "predicate" rule: its predicate is further than this from every predicate in the schema.
@@ -117,7 +117,8 @@ def grow_schema(
         else:
             schema.events.append(SchemaEvent(event, neighbour))
             members = torch.cat([members, vector])
-    return schema
+    order = search.in_chain_order([(member.source or member).event for member in schema.events])
+    return Schema([schema.events[index] for index in order], schema.rejected)
 
 
 def check_settings(alpha: float, beta: float, gamma: float) -> None:

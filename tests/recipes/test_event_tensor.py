@@ -68,7 +68,7 @@ def test_triples_documents_validation_and_an_encoder(cli, tmp_path, write_jsonl,
         options = ("--objective", "words", "--backbone", tmp_path / "encoder", "--output-dir", tmp_path / name)
         assert json.loads(cli("train", "event-tensor", *data, *options))["eval_loss"] > 0
         vectors.append(pipeline("event-embedding", model=tmp_path / name)("X eat soup"))
-    assert vectors[0] == vectors[1] and len(vectors[0]) == 16
+    assert vectors[0] == vectors[1] and len(vectors[0]) == 24
 
 
 @pytest.mark.parametrize(
@@ -78,6 +78,7 @@ def test_triples_documents_validation_and_an_encoder(cli, tmp_path, write_jsonl,
         (("--vectors", "missing.txt"), "no such file or spaCy model"),
         (("--documents", "any.jsonl"), "add --objective words"),
         (("--per-device-train-batch-size", 1), "at least 2"),
+        (("--teacher-events", -1), "cannot be below 0"),
         (("--raw-vectors", "--word-size", 4), "leave out --word-size"),
     ],
 )

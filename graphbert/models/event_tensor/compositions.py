@@ -1,6 +1,6 @@
 """Ways to make an event's vector from its slots' vectors (Weber, Balasubramanian and Chambers, 2018).
 
-Each takes a subject, a predicate and an object, all `[events, d]`, and gives `[events, d]`.
+Each takes a subject, a predicate and an object, all `[events, d]`, and gives `[events, config.event_size]`.
 """
 
 import torch
@@ -8,10 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .configuration_event_tensor import EventTensorConfig
+from .slots import MARKS
 
 # How much the subject, predicate and object count in a new low-rank model. The object most often decides the sense.
 STARTING_WEIGHTS = (0.5, 0.45, 1.0)
 STARTING_INTERACTION = 0.3
+# The role part beside the topic. More tells apart events that share words; less finds the events of one story.
+ROLE_WEIGHT = 1.1
+# For each of `MARKS`, the numbers of a vector whose sign it changes, as (first, step) from the end. No two share one.
+REFLECTIONS = ((0, 4), (1, 16), (2, 16), (3, 16), (5, 16), (6, 16))
 
 
 class Composition(nn.Module):
@@ -134,7 +139,64 @@ def _affine(vectors: Tensor, matrix: Tensor) -> Tensor:
     return functional.linear(functional.pad(vectors, (0, 1), value=1), matrix)
 
 
+class ThreeWay(Composition):
+    """A topic and a role part, end to end. The topic is scaled to length 1, and the role part by the object's length.
+
+    `topic = w_s*s + w_p*p + w_o*o + W ((1 + A s) * (1 + B p) * (1 + C o) - 1)`, a tensor of low rank over all slots.
+    `roles = L [s; p; o] * (1 + G [s; p])`, which starts as the object, scaled by who does what to it.
+    """
+
+    def __init__(self, config: EventTensorConfig) -> None:
+        super().__init__()
+        assert config.hidden_size is not None
+        size, roles = config.word_size, config.event_size - config.word_size
+        self.slot_weights = _parameter(3, size)
+        self.factors = _parameter(3, size, config.hidden_size)
+        self.mixing = _parameter(size, config.hidden_size)
+        self.role_map = _parameter(roles, 3 * size)
+        self.role_gate = _parameter(roles, 2 * size)
+
+    def initial_values(self) -> dict[str, Tensor]:
+        roles, size = len(self.role_map), len(self.mixing)
+        # Turned at random, so that the gate and the marks meet numbers of like size.
+        turned = torch.linalg.qr(torch.randn(roles, roles)).Q @ torch.eye(roles, size)
+        return {
+            "slot_weights": torch.tensor([[0.7], [0.7], [1.0]]).repeat(1, size),
+            "factors": torch.randn(self.factors.shape) * size**-0.5,
+            "mixing": torch.randn(self.mixing.shape) * 0.03,
+            "role_map": torch.cat([-0.1 * turned, 0.25 * turned.roll(1, 0), turned], 1) * size**0.5,
+            "role_gate": torch.randn(self.role_gate.shape) * 0.2 * size**-0.5,
+        }
+
+    def forward(self, subject: Tensor, predicate: Tensor, object: Tensor) -> Tensor:
+        # The scales let one learning rate suit all the weights, and the word vectors.
+        slots, scale = torch.stack([subject, predicate, object], 1), len(self.mixing) ** 0.5
+        scaled = slots * scale
+        first, second, third = 1 + scaled.transpose(0, 1) @ self.factors
+        products = functional.linear(first * second * third - 1, self.mixing) / scale
+        topic = (slots * self.slot_weights).sum(1) + products
+        gate = 1 + functional.linear(scaled[:, :2].flatten(1), self.role_gate)
+        roles = (functional.linear(slots.flatten(1), self.role_map) * gate).to(topic.dtype)
+        # A vague or missing object has a short vector, and leaves the event to its topic.
+        roles = functional.normalize(roles, dim=-1) * ROLE_WEIGHT * object.norm(dim=-1, keepdim=True).clamp(max=1)
+        return torch.cat([functional.normalize(topic, dim=-1), roles], -1)
+
+
+def marked(events: Tensor, marks: Tensor) -> Tensor:
+    """Multiply `[..., size]` by the signs of its marks, `[..., ids]`, padded with 0.
+
+    A reflection keeps the cosine of two events that are marked alike. An event's cosine with its negation is about a
+    half, and with a modal form about 0.9.
+    """
+    flips = events.new_zeros(len(MARKS) + 1, events.shape[-1])
+    for row, (first, step) in zip(flips[1:], REFLECTIONS, strict=True):
+        row[first::step] = 2
+    signs = 1 - functional.embedding_bag(marks.flatten(0, -2), flips.flip(1), mode="sum", padding_idx=0)
+    return events * signs.view(events.shape)
+
+
 COMPOSITION_CLASSES = {
+    "three_way": ThreeWay,
     "low_rank": LowRankRoleFactored,
     "role_factored": RoleFactored,
     "predicate_tensor": PredicateTensor,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from ...core.hub import CardText, PortableConfig
 
 FULL_TENSORS = ("role_factored", "predicate_tensor")
-COMPOSITIONS = ("low_rank", *FULL_TENSORS, "additive", "multiplicative", "average")
+COMPOSITIONS = ("three_way", "low_rank", *FULL_TENSORS, "additive", "multiplicative", "average")
 OBJECTIVES = ("events", "words")
 EVENT_LOSSES = ("in_batch", "margin")
 POOLINGS = ("sum", "mean")
@@ -17,11 +17,11 @@ class EventTensorConfig(PortableConfig):
     """An event tensor's composition and training objective.
 
     Args:
-        word_size: The size of a word's vector, and of an event's.
-        composition: How the subject, predicate and object become one vector. "low_rank" is "role_factored" with slices
-            of rank one; the others are the paper's.
+        word_size: The size of a word's vector, and of an event's but for "three_way": see `event_size`.
+        composition: How the subject, predicate and object become one vector. "three_way" is made to learn from a
+            teacher. "low_rank" is "role_factored" with slices of rank one. The others are the paper's.
         hidden_size: The tensor's slices, or the hidden units of "additive" and "multiplicative". Default: three times
-            `word_size` for "low_rank", `word_size` for "role_factored", else 200.
+            `word_size` for "low_rank", `word_size` for "three_way" and "role_factored", else 200.
         pooling: How a phrase's words become its slot's vector. The paper takes the mean; in the sum, a short vector
             such as a preposition's does not dilute the others.
         freeze_word_vectors: Training then moves no word, so those that it never sees stay in step with the rest.
@@ -54,7 +54,9 @@ class EventTensorConfig(PortableConfig):
         self.require_choice("event_loss", EVENT_LOSSES)
         size = self.word_size
         if self.hidden_size is None:
-            self.hidden_size = {"low_rank": 3 * size, "role_factored": size}.get(self.composition, 200)
+            self.hidden_size = {"three_way": size, "low_rank": 3 * size, "role_factored": size}.get(
+                self.composition, 200
+            )
         if self.temperature is None:
             self.temperature = 0.15 if self.objective == "events" else 0.4
         for name in ("word_size", "hidden_size", "temperature", "sampled_words"):
@@ -66,10 +68,15 @@ class EventTensorConfig(PortableConfig):
             raise ValueError(f"word_size is {size}; a full tensor takes up to {MAX_FULL_TENSOR_SIZE}, or use low_rank")
         super().__post_init__(**kwargs)
 
+    @property
+    def event_size(self) -> int:
+        """The size of an event's vector: for "three_way", one and a half times a word's."""
+        return self.word_size + (self.word_size + 1) // 2 * (self.composition == "three_way")
+
     def card_text(self) -> CardText:
         return CardText(
             title="Event tensor embeddings",
-            summary=f"Composes an event's subject, predicate and object into a vector of {self.word_size} numbers "
+            summary=f"Composes an event's subject, predicate and object into a vector of {self.event_size} numbers "
             f"(`{self.composition}`), after Weber et al. (2018). It also runs the `next-event` task.",
             example='{"subject": "X", "predicate": "order", "object": "soup"}',
             labels="None. Compare two events by the cosine of their vectors.",

@@ -13,18 +13,20 @@ from ...core.hub import PortableModel
 from ...core.sharding import whole_batch
 from ...core.word_vectors import WordVectors
 from ..choice import candidate_logits, cross_entropy
-from .compositions import COMPOSITION_CLASSES, Composition
+from .compositions import COMPOSITION_CLASSES, Composition, marked
 from .configuration_event_tensor import EventTensorConfig
-from .objectives import in_batch_loss, margin_loss, sampled_word_loss
+from .objectives import contrast_loss, distillation_loss, in_batch_loss, margin_loss, sampled_word_loss
 from .vocabulary import PADDING_ID, word_table
 
 # A full tensor makes a d-by-d matrix for each event. This many of them still fit the processor's cache.
 EVENTS_AT_ONCE = 256
+# Beside the distillation loss, which has weight 1.
+CONTRAST_WEIGHT, CHAIN_WEIGHT = 0.1, 0.03
 
 
 @dataclass
 class EventTensorModelOutput(ModelOutput):
-    """`pooler_output` is each event's vector, `[..., d]`, and `last_hidden_state` its slots', `[..., 3, d]`."""
+    """`pooler_output` is each event's vector, `[..., size]`, and `last_hidden_state` its slots', `[..., 3, d]`."""
 
     last_hidden_state: Tensor | None = None
     pooler_output: Tensor | None = None
@@ -90,13 +92,24 @@ class EventTensorModel(EventTensorPreTrainedModel):
         pooled = functional.embedding_bag(bags, self.word_table, mode=self.config.pooling, padding_idx=PADDING_ID)
         return pooled.unflatten(0, input_ids.shape[:-1])
 
-    @can_return_tuple
-    def forward(self, input_ids: Tensor, **kwargs: Any) -> EventTensorModelOutput:
-        """`input_ids` are the words of each subject, predicate and object: `[..., 3, words]`, padded with 0."""
-        slots = self.embed_phrases(input_ids)
+    def compose(self, slots: Tensor) -> Tensor:
+        """`[..., 3, d]` to `[..., size]`."""
         chunks = slots.reshape(-1, *slots.shape[-2:]).split(EVENTS_AT_ONCE)
         events = torch.cat([self.composition(*chunk.unbind(1)) for chunk in chunks])
-        return EventTensorModelOutput(slots, events.view(*slots.shape[:-2], slots.shape[-1]))
+        return events.view(*slots.shape[:-2], self.config.event_size)
+
+    @can_return_tuple
+    def forward(self, input_ids: Tensor, **kwargs: Any) -> EventTensorModelOutput:
+        """
+        Args:
+            input_ids: The words of each subject, predicate and object: `[..., 3, words]`, padded with 0. A fourth slot,
+                if there is one, holds the marks of negation and modality.
+        """
+        slots = self.embed_phrases(input_ids[..., :3, :])
+        events = self.compose(slots)
+        if input_ids.shape[-2] > 3:
+            events = marked(events, input_ids[..., 3, :])
+        return EventTensorModelOutput(slots, events)
 
     def unit_vectors(self, input_ids: Tensor) -> tuple[Tensor, Tensor]:
         """The events at length 1, with zeros for those that are wholly padding, and the mask of the real ones."""
@@ -116,17 +129,26 @@ class EventTensorWithHead(EventTensorPreTrainedModel):
 
 
 class EventTensorForPreTraining(EventTensorWithHead):
-    """Learns by `config.objective`, from the batches of `DataCollatorForEventTensor`."""
+    """Learns by `config.objective`, from the batches of `DataCollatorForEventTensor`, and from any lesson in them."""
 
     @can_return_tuple
     def forward(
-        self, input_ids: Tensor, word_ids: Tensor | None = None, return_loss: bool = True, **kwargs: Any
+        self,
+        input_ids: Tensor,
+        word_ids: Tensor | None = None,
+        return_loss: bool = True,
+        taught_ids: Tensor | None = None,
+        teacher_vectors: Tensor | None = None,
+        contrast_ids: Tensor | None = None,
+        **kwargs: Any,
     ) -> EventTensorHeadOutput:
         """
         Args:
-            input_ids: Runs of neighbouring events, `[chains, events, 3, words]`.
+            input_ids: Runs of neighbouring events, `[chains, events, slots, words]`.
             word_ids: For the "words" objective, the words to predict, `[chains, events, words]`.
             return_loss: Tells `Trainer` that there is a validation loss without labels.
+            taught_ids: Events, `[chains, events, 3, words]`, that are to match `teacher_vectors`.
+            contrast_ids: With `taught_ids`, events with their variants, `[chains, events, variants, 3, words]`.
         """
         config = self.config
         # Negatives come from the whole batch, however many processes share it.
@@ -135,12 +157,24 @@ class EventTensorForPreTraining(EventTensorWithHead):
             if word_ids is None:
                 raise ValueError("the 'words' objective needs word_ids; make the dataset with objective='words'")
             word_ids, table = whole_batch(word_ids, self.training), self.event_tensor.word_table
-            loss = sampled_word_loss(events[real], word_ids[real], table, config.sampled_words, config.temperature)
+            topics = functional.normalize(events[real][:, : config.word_size], dim=-1)
+            loss = sampled_word_loss(topics, word_ids[real], table, config.sampled_words, config.temperature)
         elif config.event_loss == "margin":
             loss = margin_loss(events, real, config.margin)
         else:
             loss = in_batch_loss(events, real, config.temperature)
+        if taught_ids is not None and teacher_vectors is not None and contrast_ids is not None:
+            distilled = distillation_loss(self.event_tensor.unit_vectors(taught_ids)[0], teacher_vectors)
+            loss = distilled + CONTRAST_WEIGHT * self._contrast_loss(contrast_ids) + CHAIN_WEIGHT * loss
         return EventTensorHeadOutput(loss=loss)
+
+    def _contrast_loss(self, contrast_ids: Tensor) -> Tensor:
+        # Hard negatives would blur the topic. So they train no word vector and, where there is one, only the role part.
+        slots, size = self.event_tensor.embed_phrases(contrast_ids).detach(), self.config.word_size
+        variants = self.event_tensor.compose(slots).float()
+        if self.config.event_size > size:
+            variants = torch.cat([variants[..., :size].detach(), variants[..., size:]], -1)
+        return contrast_loss(whole_batch(functional.normalize(variants, dim=-1), self.training).flatten(0, 1))
 
 
 class EventTensorForMultipleChoice(EventTensorWithHead):
@@ -150,7 +184,7 @@ class EventTensorForMultipleChoice(EventTensorWithHead):
     def forward(
         self, input_ids: Tensor, candidate_ids: Tensor, labels: Tensor | None = None, **kwargs: Any
     ) -> EventTensorHeadOutput:
-        """`input_ids` are the context, `[batch, events, 3, words]`; `candidate_ids` have the same form."""
+        """`input_ids` are the context, `[batch, events, slots, words]`; `candidate_ids` have the same form."""
         context, in_context = self.event_tensor.unit_vectors(input_ids)
         candidates, is_candidate = self.event_tensor.unit_vectors(candidate_ids)
         centre = context.sum(1, keepdim=True) / in_context.sum(1)[:, None, None]

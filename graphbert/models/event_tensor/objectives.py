@@ -3,11 +3,17 @@
 Negatives come from the batch, which the trainer has shuffled. So no loss draws at random, and validation repeats.
 """
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..choice import lowest
+
+CONTRAST_TEMPERATURE = 0.2
+# A hard negative counts as this many from the batch.
+HARD_NEGATIVE_WEIGHT = 20
 
 
 def in_batch_loss(events: Tensor, real: Tensor, temperature: float) -> Tensor:
@@ -54,3 +60,20 @@ def sampled_word_loss(
     own = weights[rows, columns]
     others = ((weights * draws).sum(-1)[rows] - own * draws[columns]).clamp(min=0)
     return (others / own.clamp(min=torch.finfo(own.dtype).tiny)).log1p().mean()
+
+
+def distillation_loss(events: Tensor, teacher_vectors: Tensor) -> Tensor:
+    """1 - cosine, between the teacher's vectors and as many of the first numbers of the events'."""
+    return 1 - functional.cosine_similarity(events[..., : teacher_vectors.shape[-1]], teacher_vectors, dim=-1).mean()
+
+
+def contrast_loss(variants: Tensor) -> Tensor:
+    """Each event picks its paraphrase among the batch's, and its own hard negatives.
+
+    Args:
+        variants: Unit vectors, `[events, variants, d]`: the event, its paraphrase, and then its hard negatives.
+    """
+    events, paraphrases, negatives = variants[:, 0], variants[:, 1], variants[:, 2:]
+    hard = (events[:, None] * negatives).sum(-1) / CONTRAST_TEMPERATURE + math.log(HARD_NEGATIVE_WEIGHT)
+    logits = torch.cat([(events @ paraphrases.T).to(hard.dtype) / CONTRAST_TEMPERATURE, hard], 1)
+    return functional.cross_entropy(logits, torch.arange(len(logits), device=logits.device))

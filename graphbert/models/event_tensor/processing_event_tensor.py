@@ -15,7 +15,7 @@ from datasets_scripts.files import Row
 from ...core.word_vectors import WordVectors, split_words
 from ..graph_inputs import padded
 from ..processing import EncodedQuestion, EventProcessor
-from .slots import slots_of, with_fields
+from .slots import marked_slots_of, slots_of, with_fields
 from .vocabulary import EMPTY_ID, PADDING_ID, PROTAGONIST_ID, UNKNOWN_ID, word_tokenizer
 
 MAX_SLOT_TOKENS = 512
@@ -30,19 +30,25 @@ class UnknownWordWarning(UserWarning):
 
 
 class EventTensorProcessor(EventProcessor):
-    """Takes events, for `EventTensorModel`, or questions, for `EventTensorForMultipleChoice`."""
+    """Takes events, for `EventTensorModel`, or questions, for `EventTensorForMultipleChoice`.
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+    Args:
+        marks: Give negation and modality as a fourth slot. Without it, as in checkpoints before format 3, negation is
+            the word "not" and modality is not read.
+    """
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, marks: bool = False) -> None:
         super().__init__(tokenizer)
+        self.marks = marks
         self._phrases: dict[str, Phrase] = {}
 
     @classmethod
     def from_word_vectors(cls, vectors: WordVectors) -> Self:
         """The processor for a model that was built on the same vectors."""
-        return cls(PreTrainedTokenizerFast(tokenizer_object=word_tokenizer(vectors)))
+        return cls(PreTrainedTokenizerFast(tokenizer_object=word_tokenizer(vectors)), marks=True)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"processor_class": type(self).__name__}
+        return {"processor_class": type(self).__name__, "marks": self.marks}
 
     def __call__(self, inputs: Any, return_tensors: str = "pt") -> BatchFeature:
         """The inputs for an event or a question, or for a list of either."""
@@ -52,7 +58,15 @@ class EventTensorProcessor(EventProcessor):
         return BatchFeature({"input_ids": pad_events(self.encode_events([normalize_event(row) for row in rows]))})
 
     def encode_events(self, events: Sequence[Row]) -> list[EncodedEvent]:
-        phrases = iter(self.encode_phrases([phrase for event in events for phrase in slots_of(with_fields(event))]))
+        if not self.marks:
+            return self.encode_slots([slots_of(with_fields(event)) for event in events])
+        read = [marked_slots_of(with_fields(event)) for event in events]
+        encoded = self.encode_slots([slots for slots, _ in read])
+        return [(*slots, marks) for slots, (_, marks) in zip(encoded, read, strict=True)]
+
+    def encode_slots(self, events: Sequence[Sequence[str]]) -> list[EncodedEvent]:
+        """From each event's subject, predicate and object."""
+        phrases = iter(self.encode_phrases(list(chain.from_iterable(events))))
         return list(zip(phrases, phrases, phrases, strict=True))
 
     def encode_phrases(self, phrases: Sequence[str]) -> list[Phrase]:
@@ -93,7 +107,7 @@ class EventTensorProcessor(EventProcessor):
 
 
 def has_known_word(event: EncodedEvent) -> bool:
-    return any(word not in (EMPTY_ID, PROTAGONIST_ID, UNKNOWN_ID) for phrase in event for word in phrase)
+    return any(word not in (EMPTY_ID, PROTAGONIST_ID, UNKNOWN_ID) for phrase in event[:3] for word in phrase)
 
 
 def pad_phrases(phrases: Sequence[Sequence[int]]) -> torch.Tensor:
@@ -102,12 +116,12 @@ def pad_phrases(phrases: Sequence[Sequence[int]]) -> torch.Tensor:
 
 
 def pad_events(events: Sequence[EncodedEvent]) -> torch.Tensor:
-    """`[events, 3, words]`"""
-    return pad_phrases(list(chain.from_iterable(events))).unflatten(0, (len(events), 3))
+    """`[events, slots, words]`"""
+    return pad_phrases(list(chain.from_iterable(events))).unflatten(0, (len(events), len(events[0]) if events else 3))
 
 
 def pad_chains(chains: Sequence[Sequence[EncodedEvent]]) -> torch.Tensor:
-    """`[chains, events, 3, words]`"""
-    longest, nothing = max(map(len, chains)), ((), (), ())
+    """`[chains, events, slots, words]`"""
+    longest, nothing = max(map(len, chains)), ((),) * len(next(chain.from_iterable(chains)))
     events = [event for row in chains for event in (*row, *[nothing] * (longest - len(row)))]
     return pad_events(events).unflatten(0, (len(chains), longest))

@@ -18,7 +18,7 @@ from datasets_scripts.files import Row
 from ...core.word_vectors import split_words
 from .configuration_event_tensor import OBJECTIVES
 from .processing_event_tensor import EventTensorProcessor, pad_chains
-from .slots import slots_of, with_fields
+from .slots import marked_slots_of, slots_of, with_fields
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +56,10 @@ class IndexedChains:
         events, columns = index_events([(chains, "events")])
         self.chains = columns[0]
         self.events = [with_fields(event) for event in events]
+
+    def triples(self) -> list[tuple[str, str, str]]:
+        """Each event's subject, predicate and object, without its negation and modality."""
+        return [marked_slots_of(event)[0] for event in self.events]
 
     def words(self) -> list[str]:
         """The words in the events' slots, commonest first."""

@@ -17,9 +17,7 @@ from datasets_scripts.word_vectors import read_word_vectors
 
 from ...core.word_vectors import CONTINUATION, WordVectors, as_token, first_rows
 
-DEFAULT_ENCODER = "sentence-transformers/all-mpnet-base-v2"
-# After these words an encoder gives what a word is about, and less of how it is spelt.
-DEFAULT_PROMPT = "news about"
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-mpnet-base-v2"
 MAX_WORDS = 100_000
 TEXTS_PER_BATCH = 256
 
@@ -38,14 +36,14 @@ class MeanEncoder:
         # Texts of one length share a batch, so nothing is padded.
         batches = [rows for n in lengths.unique() for rows in (lengths == n).nonzero()[:, 0].split(TEXTS_PER_BATCH)]
         vectors = torch.empty(len(ids), self.model.config.hidden_size)
-        for rows in tqdm(batches, "Encoding words", disable=not progress, leave=False):
+        for rows in tqdm(batches, "Encoding", disable=not progress, leave=False):
             batch = torch.tensor([ids[row] for row in rows.tolist()], device=self.model.device)
             vectors[rows] = self.model(batch).last_hidden_state.float().mean(1).cpu()
         return vectors
 
 
 def vectors_from_encoder(
-    encoder: MeanEncoder, needed: Collection[str] = (), prompt: str = DEFAULT_PROMPT, max_words: int = MAX_WORDS
+    encoder: MeanEncoder, needed: Collection[str] = (), prompt: str = "", max_words: int = MAX_WORDS
 ) -> WordVectors:
     """Encode the first `max_words` entries of the encoder's vocabulary, and the `needed` words, each after `prompt`."""
     tokenizer = encoder.tokenizer

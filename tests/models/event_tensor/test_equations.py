@@ -24,7 +24,20 @@ def network(layer, *parts):
     return einsum("eh,bh->be", layer.output, einsum("hf,bf->bh", layer.hidden, torch.cat(parts, 1)).tanh())
 
 
+def three_way(layer, *slots):
+    scale = slots[0].shape[1] ** 0.5
+    ones = torch.ones(1, layer.factors.shape[2])
+    factors = [torch.cat([factor * scale, ones]) for factor in layer.factors]
+    tensor = einsum("er,ar,br,cr->eabc", layer.mixing / scale, *factors)
+    products = einsum("eabc,na,nb,nc->ne", tensor, *(functional.pad(slot, (0, 1), value=1) for slot in slots))
+    topic = einsum("rd,rnd->nd", layer.slot_weights, torch.stack(slots)) + products - tensor[:, -1, -1, -1]
+    roles = torch.cat(slots, 1) @ layer.role_map.T * (1 + scale * torch.cat(slots[:2], 1) @ layer.role_gate.T)
+    topic, roles = (part / part.norm(dim=1, keepdim=True) for part in (topic, roles))
+    return torch.cat([topic, 1.1 * slots[2].norm(dim=1, keepdim=True).clamp(max=1) * roles], 1)
+
+
 DIRECT = {
+    "three_way": three_way,
     "low_rank": low_rank,
     "role_factored": lambda layer, *slots: role_factored(layer.tensor.transpose(0, 1), layer, *slots),
     "predicate_tensor": lambda layer, s, p, o: einsum("ijk,ba,ajk,bj,bk->bi", layer.base, p, layer.scales, s, o),
@@ -105,3 +118,12 @@ def test_sampled_word_loss(batch, samples, sample):
             losses.append(-(functional.cosine_similarity(rivals, event[None]) * event.norm() / 0.4).log_softmax(0)[0])
     fast = objectives.sampled_word_loss(events, word_ids, table, samples, 0.4).double()
     assert_same_with_gradients(fast, torch.stack(losses).mean(), [batch[0], table])
+
+
+def test_contrast_loss(batch):
+    variants, losses = batch[0], []
+    for index, (event, _, *negatives) in enumerate(variants):
+        rivals = (variants[:, 1] @ event / 0.2).exp()
+        hard = 20 * (torch.stack(negatives) @ event / 0.2).exp()
+        losses.append(-(rivals[index] / (rivals.sum() + hard.sum())).log())
+    assert_same_with_gradients(objectives.contrast_loss(variants), torch.stack(losses).mean(), variants)

@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoModelForMultipleChoice, AutoModelForPreTraining, AutoProcessor, pipeline
 
+from datasets_scripts.events import MODALITIES
 from graphbert import DataError, EventTensorConfig, EventTensorForMultipleChoice, EventTensorForPreTraining
 from graphbert.models.event_tensor import UnknownWordWarning
 from graphbert.models.event_tensor.configuration_event_tensor import COMPOSITIONS
@@ -57,11 +58,26 @@ def test_a_phrase_pools_its_words_and_pieces(pooling, divisor):
         ("|rest|", "rest"),
         ("X|dig into|hole", {"subject": "X", "predicate": "dig", "preposition": "into", "indirect_object": "hole"}),
         ("|eat|soup on train", {"predicate": "eat", "object": "soup", "preposition": "on", "indirect_object": "train"}),
+        ("X did not eat soup", {"subject": "X", "predicate": "eat", "object": "soup", "negated": True}),
+        ("X won't eat soup", "X|will not eat|soup"),
+        ("X will eat soup", {"subject": "X", "predicate": "eat", "object": "soup", "modality": "future"}),
+        ("X might not rest", {"subject": "X", "predicate": "rest", "negated": True, "modality": "possible"}),
     ],
 )
 def test_ways_to_write_one_event(event, same):
     pipe = embedding_pipeline()
     assert pipe(event) == pipe(same) != pipe("X|pay|bill")
+
+
+@pytest.mark.parametrize("composition", COMPOSITIONS)
+def test_each_mark_moves_an_event_and_keeps_the_cosines_among_events_marked_alike(composition):
+    pipe = embedding_pipeline(random_vectors(16), composition=composition)
+    events = [bare_event("X|eat|soup"), bare_event("doctor|take|train")]
+    marks = [{}, {"negated": True}, *({"modality": name} for name in MODALITIES)]
+    vectors = torch.stack([pipe.embed([event | mark for event in events]) for mark in marks])
+    assert len(vectors[:, 0].unique(dim=0)) == len(marks)
+    cosines = vectors.prod(1).sum(-1)
+    torch.testing.assert_close(cosines, cosines[:1].expand(len(marks)))
 
 
 def test_an_auxiliary_stays_with_its_verb():
