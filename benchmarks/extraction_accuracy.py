@@ -43,7 +43,9 @@ def litbank(root: Path) -> list[str]:
 
 
 def events(documents: list[Row], **dropped: None) -> set[tuple[str, int, str]]:
-    chains = Extractor(min_events=1)(({**document, **dropped} for document in documents), on_error=fail)
+    chains = Extractor(chains="protagonist", min_events=1)(
+        ({**document, **dropped} for document in documents), on_error=fail
+    )
     return {(chain["id"], event["start"], event["role"]) for chain in chains for event in chain["events"]}
 
 
@@ -73,7 +75,7 @@ def main() -> None:
     report("GUM, spaCy's parse against the gold parse", from_text, gold)
 
     texts = litbank(root)
-    lengths = [len(chain["events"]) for chain in Extractor()(texts, on_error=fail)]
+    lengths = [len(chain["events"]) for chain in Extractor(chains="protagonist")(texts, on_error=fail)]
     long = sum(length >= LONG_CHAIN for length in lengths)
     print(f"LitBank, {len(texts)} third-person passages: {long} with a chain of {LONG_CHAIN} or more events", end="")
     print(f" (median {statistics.median(lengths):.0f})")

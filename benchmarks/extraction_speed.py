@@ -2,8 +2,8 @@
 
     python benchmarks/extraction_speed.py [--memory]
 
-Needs rocstories, mcscript and cec under GRAPHBERT_DATA. Extraction is timed from file to file through the command
-line, in one process, with the model loaded. "Tuned" spaCy is the very model object that extraction uses.
+Needs rocstories, casie and cec under GRAPHBERT_DATA. Extraction is timed from file to file through the command
+line, in one process, with the model loaded.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from contextlib import redirect_stderr
 from io import StringIO
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import spacy
 from timing import median_seconds
@@ -22,35 +23,39 @@ from timing import median_seconds
 from datasets_scripts import write_rows
 from datasets_scripts.documents import full_text, stream_documents
 from graphbert.cli import main as command
-from graphbert.extraction import Extractor
-from graphbert.extraction.extractor import load_parser
-from graphbert.extraction.spacy_parser import BATCH_SIZE
+from graphbert.extraction.spacy_parser import SpacyParser
 
-CORPORA = {"rocstories": (250, "en_core_web_sm"), "mcscript": (50, "en_core_web_sm"), "cec": (25, "zh_core_web_sm")}
+CORPORA = {"rocstories": (250, "en_core_web_sm"), "casie": (30, "en_core_web_sm"), "cec": (25, "zh_core_web_sm")}
 
 
 def sample(corpus: str, size: int, path: Path) -> list[str]:
-    texts = [full_text(document) for document in islice(stream_documents(corpus, split="train"), size)]
+    documents = stream_documents(Path(os.environ["GRAPHBERT_DATA"], corpus), split="train")
+    texts = [full_text(document) for document in islice(documents, size)]
     write_rows(({"text": text} for text in texts), path)
     return texts
 
 
 def speed(corpus: str, size: int, model: str, folder: Path) -> None:
     texts = sample(corpus, size, folder / "in.jsonl")
-    stock, tuned = spacy.load(model), load_parser(model).model
+    stock = spacy.load(model)
+    with patch("graphbert.extraction.spacy_parser.use_numpy_blas"):
+        own_blas = SpacyParser(model)
     arguments = ["extract", str(folder / "in.jsonl"), "--output", str(folder / "out.jsonl"), "--workers", "1"]
+
+    def extract() -> None:
+        if command(arguments):
+            sys.exit("extraction failed")
+
     jobs = {
-        "stock": lambda: list(stock.pipe(texts)),
-        "tuned": lambda: list(tuned.pipe(texts, batch_size=BATCH_SIZE)),
-        "python": lambda: list(Extractor()(texts)),
-        "command": lambda: command(arguments) and sys.exit("extraction failed"),
+        "spaCy": lambda: list(stock.pipe(texts)),
+        "extract": extract,
+        "own BLAS": patch("graphbert.extraction.extractor.load_parser", lambda _: own_blas)(extract),
     }
     with redirect_stderr(StringIO()):
         seconds = median_seconds(jobs, rounds=3)
-    print(f"{corpus}: {size / seconds['command']:.0f} documents a second")
-    for ours in ("command", "python"):
-        ratios = (f"{seconds[name] / seconds[ours]:.2f} of {name} spaCy's speed" for name in ("tuned", "stock"))
-        print(f"  {ours:8}", ", ".join(ratios))
+    print(f"{corpus}: {size / seconds['extract']:.0f} documents a second")
+    print(f"  {seconds['spaCy'] / seconds['extract']:.2f} of nlp.pipe's speed")
+    print(f"  {seconds['spaCy'] / seconds['own BLAS']:.2f} with spaCy's own matrix library")
 
 
 def memory(size: int, folder: Path) -> None:

@@ -16,7 +16,7 @@ from datasets_scripts import DataError, load, write_rows
 from datasets_scripts.cloze import ClozeSettings, generate_questions
 from datasets_scripts.documents import full_text, stream_documents
 from datasets_scripts.files import Row
-from graphbert.extraction import extract_to_file
+from graphbert.extraction import Extractor, extract_to_file
 
 SPLITS = ("train", "validation", "test")
 
@@ -48,7 +48,7 @@ def main(argv: list[str] | None = None) -> None:
     args = parser.parse_args(argv)
     for split in args.splits:
         chains = args.output / f"chains.{split}.jsonl.gz"
-        report = extract_to_file(stories(args.stories, split), chains, workers=None)
+        report = extract_to_file(stories(args.stories, split), chains, Extractor(chains="protagonist"), workers=None)
         questions = list(generate_questions(load(chains), ClozeSettings(min_context=4, max_context=8)))
         write_rows(questions, args.output / f"questions.{split}.jsonl.gz")
         print(f"{split}: {report.documents:,} stories, {report.chains:,} chains, {len(questions):,} questions")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from datasets_scripts.files import Row
 
-from .chinese.clauses import is_place
+from .chinese.setting import is_place
 from .clause import FUTURE, IMPLIED, INTENDED, Clause
 from .dates import resolve_date
 from .english.dependents import trailing_times
@@ -21,6 +21,7 @@ _LOCATIVES = word_set(
 _SURELY_LOCATIVES = word_set("near outside inside across along behind aboard 在")
 _PLAIN = word_set("in at on 在 于")  # these add nothing to a time or a place
 _PLACES = ("GPE", "LOC", "FAC")
+_SETS_SCENE = word_set("发生 突发 有")
 _AMOUNTS = ("MONEY", "PERCENT", "QUANTITY")
 _MOVES = frozenset("往到至入进达赴")  # what follows 送往 or 赶到 is a place
 # What hangs on a noun and is no part of its name.
@@ -88,7 +89,9 @@ def _phrases(parse: Parse, clause: Clause) -> Iterator[tuple[str, int, range]]:
             if noun == IMPLIED:
                 continue
             tokens = _noun_phrase(parse, noun, clause)
-            is_scene = role == "subject" and "发生" in parse.words[noun + 1 : clause.token]  # 四川发生地震
+            is_scene = role == "subject" and not _SETS_SCENE.isdisjoint(
+                parse.words[noun + 1 : clause.token]
+            )  # 四川发生地震
             if (
                 parse.language == "zh"
                 and (is_scene or clause.predicate[-1] in _MOVES)
@@ -151,7 +154,7 @@ def _places_on(parse: Parse, noun: int) -> list[tuple[int, int]]:
 
 
 def _trailing_places(parse: Parse, noun: int, clause: Clause) -> Iterator[tuple[str, int, range]]:
-    if noun > clause.token and not clause.is_noun:
+    if noun > clause.token:
         for preposition, place in _places_on(parse, noun):
             yield "place", place, range(preposition, _noun_phrase(parse, place, clause).stop)
 
@@ -168,7 +171,7 @@ def _noun_phrase(parse: Parse, noun: int, clause: Clause | None) -> range:
         }
         if parse.language == "en":
             apart |= set(parse.dependents(noun, "acl"))
-            if clause is not None and noun > clause.token and not clause.is_noun:
+            if clause is not None and noun > clause.token:
                 apart |= set(trailing_times(parse, noun))
                 if noun in clause.objects:
                     apart |= {preposition for preposition, _ in _places_on(parse, noun)}
@@ -179,6 +182,14 @@ def _noun_phrase(parse: Parse, noun: int, clause: Clause | None) -> range:
         first -= 1
     while last + 1 in words and parse.words[last + 1] != "，":
         last += 1
+    while (
+        parse.language == "zh"
+        and first < noun
+        and parse.tags[first] in ("NT", "DEC", "P")
+        and parse.word(first + 1) != "的"
+    ):
+        first += 1
+    last -= last > noun and parse.words[last] in ("后", "之后", "时", "前", "之前")
     while first < noun and parse.pos[first] == "PUNCT" and not _is_paired(parse, first, first, last):
         first += 1
     while last > noun and parse.pos[last] == "PUNCT" and not _is_paired(parse, last, first, last):

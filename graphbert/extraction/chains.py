@@ -69,8 +69,10 @@ def _rank(story: Story, entity: Entity, events: list[Clause]) -> tuple[int, ...]
 
 def _stands_out(story: Story, entity: Entity, events: list[Clause]) -> bool:
     """Whether one can be called the main participant: no one can in a report where each takes part once."""
-    if len(events) > 1 or entity.name == PROTAGONIST:
+    if entity.name == PROTAGONIST:
         return True
+    if len(events) > 1:  # but not a place at which several things happen
+        return any(entity in story.taking_part(event.topics + event.subjects) for event in events) or entity.is_person
     is_topic = entity in story.taking_part(story.events[0].topics or story.events[0].subjects)
     return len(story.parse.sentence_starts) == 1 and (entity.is_person or is_topic)
 

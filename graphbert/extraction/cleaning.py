@@ -148,7 +148,8 @@ def _mark_breaks(paragraph: str, language: str) -> str:
     marked = []
     for line, following in pairwise(lines):
         if language == "zh":
-            fills_line = is_narrow and len(line) >= 0.8 * width and (width >= 12 or "，" in paragraph)
+            may_be_title = not marked and "，" not in line
+            fills_line = is_narrow and len(line) >= (0.9 if may_be_title else 0.6) * width
             wrapped = line.endswith(("，", "、")) or (fills_line and paragraph.rstrip().endswith(tuple("。！？”")))
         elif following.lstrip()[:1].islower():
             # Lower-case lines without any punctuation are a list.

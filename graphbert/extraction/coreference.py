@@ -1,17 +1,31 @@
 """Who is who in a document: links names, repeated nouns and pronouns by rule, with nothing to download."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from datasets_scripts.events import PROTAGONIST
 
 from .clause import IMPLIED, Clause
-from .entities import NAME_PARTS, NAMED, ORGANIZATION, PERSON, Entity, is_name, is_person_noun, kind_of, name_tokens
+from .entities import (
+    NAME_PARTS,
+    NAMED,
+    ORGANIZATION,
+    PERSON,
+    Entity,
+    is_name,
+    is_new,
+    is_person_noun,
+    is_title,
+    kind_of,
+    name_tokens,
+)
+from .learned import is_a
 from .parse import Parse
 from .words import (
     ANY_FIRM,
     ANY_PERSON,
+    EPITHETS,
     FEMALE,
-    FIRST_NAMES,
     GROUP,
     LISTENER,
     MALE,
@@ -21,8 +35,6 @@ from .words import (
     SPEECH_VERBS,
     THING,
 )
-
-Clusters = Sequence[Sequence[Sequence[int]]]
 
 # How well an entity of each kind answers to a pronoun; a kind that is not listed does not.
 _FIT = {
@@ -48,35 +60,12 @@ def resolve(parse: Parse, clauses: Sequence[Clause]) -> dict[int, Entity]:
     return _Resolver(parse, clauses).run()
 
 
-def from_clusters(parse: Parse, clusters: Clusters) -> dict[int, Entity]:
-    """The same from another resolver's clusters, each a list of `[start, end)` character offsets."""
-    spans = [(span, number) for number, cluster in enumerate(clusters) for span in cluster]
-    entities, found = [Entity(THING) for _ in clusters], {}
-    # "Ann and Tom" and "Ann" have one head, and it belongs to the shorter.
-    for (start, end), number in sorted(spans, key=lambda item: item[0][0] - item[0][1]):
-        if (head := parse.head_of_span(start, end)) is not None:
-            found[head] = entities[number]
-    for token in range(len(parse.words)):
-        if token not in found and is_name(parse, token):
-            found[token] = Entity(THING)  # resolvers leave out those who are mentioned once
-        if (entity := found.get(token)) is not None:
-            entity.mentions.append(token)
-            if is_name(parse, token) and entity.name is None:
-                entity.name = parse.words[token]
-            if not entity.is_person:
-                entity.kind = kind_of(parse, token)
-    return found
-
-
-def _is_title(parse: Parse, token: int) -> bool:
-    return is_person_noun(parse, token) and parse.lemmas[token] not in FIRST_NAMES
-
-
 class _Resolver:
     def __init__(self, parse: Parse, clauses: Sequence[Clause]) -> None:
         self.parse = parse
         self.found: dict[int, Entity] = {}
         self.by_noun: dict[tuple[str, bool, Entity | None], Entity] = {}
+        self.anticipated: dict[int, Entity] = {}
         self.by_name: dict[str, list[Entity]] = {}
         self.voices = {kind: Entity(kind) for kind in (SPEAKER, SPEAKERS, LISTENER)}
         # Dictionaries as ordered sets, latest last. People stand apart so that many things cannot crowd them out.
@@ -203,7 +192,7 @@ class _Resolver:
                 each for each in self.people if each.kind == PERSON and not each.name and each not in subjects
             ]
         if not candidates:
-            return Entity(kind)
+            return self._anticipated(pronoun, kind)
         is_object = parse.relations[pronoun] == "obj" and kind in (THING, GROUP)
 
         def likelihood(entity: Entity) -> float:
@@ -217,6 +206,23 @@ class _Resolver:
             best.kind = ORGANIZATION
         return best
 
+    def _anticipated(self, pronoun: int, kind: str) -> Entity:
+        """A new entity, which in "Before she left, Ann wept" the main clause's subject goes on to name."""
+        parse, entity, verb = self.parse, Entity(kind), self.parse.heads[pronoun]
+        subject = parse.child(parse.heads[verb], "nsubj", "nsubjpass") if parse.relations[verb] == "advcl" else None
+        if subject is not None and subject > pronoun and kind_of(parse, subject) in _FIT[kind]:
+            self.anticipated[subject] = entity
+        return entity
+
+    def _titled(self, token: int) -> Entity | None:
+        """张校长 is the latest person whose name starts with 张."""
+        parse, word = self.parse, self.parse.words[token]
+        is_whole = len(word) == 3 and is_a("zh-person", word[1:]) and not is_a("zh-person", word)
+        is_whole |= len(word) == 1 and is_a("zh-person", parse.word(token + 1))
+        surname = word[0] if is_whole else parse.word(token - 1) if is_person_noun(parse, token) else ""
+        named = (each for each in reversed(self.people) if each.name and each.name.lstrip("小老")[:1] == surname)
+        return next(named, None) if len(surname) == 1 else None
+
     def _redescribed(self, token: int, kind: str) -> Entity | None:
         """Who was just spoken of, and is now "the company" or "the suspect"."""
         parse, noun = self.parse, self.parse.lemmas[token]
@@ -226,14 +232,16 @@ class _Resolver:
         )
         if not is_definite or kind == GROUP or len(modifiers) > 1 + (noun in ANY_FIRM):
             return None
-        sought = PERSON if noun in ANY_PERSON else ORGANIZATION
+        sought = PERSON if noun in ANY_PERSON or noun in EPITHETS else ORGANIZATION
         subjects = [self.found.get(each) for each in self.subjects_of.get(token, ())]
         candidates = [
             entity
             for entity in self._lists(sought)[0]
             if entity.kind in _FIT[sought] and {entity.kind, kind} != {MALE, FEMALE} and entity not in subjects
             if entity.sentence < self.sentence and self._salience(entity) >= _LEAST_SALIENCE
-            if noun in ANY_PERSON or noun in entity.name_parts or (noun in ANY_FIRM and entity.name)
+            if noun in ANY_PERSON
+            or noun in entity.name_parts
+            or ((noun in ANY_FIRM or noun in EPITHETS) and entity.name)
         ]
         return max(reversed(candidates), key=self._salience, default=None)
 
@@ -241,6 +249,8 @@ class _Resolver:
         """The entity that this mention renames: "her brother, Tom"; "a man named Tom"."""
         parse = self.parse
         head = parse.heads[token]
+        if known := self.anticipated.get(token) or (parse.language == "zh" and self._titled(token)):
+            return known
         if parse.relations[token] in ("oprd", "xcomp") and parse.lemmas[head] in ("name", "call"):
             return self.found.get(parse.heads[head])
         if parse.relations[token] == "appos" and is_name(parse, token) != is_name(parse, head):
@@ -252,7 +262,7 @@ class _Resolver:
         tokens = name_tokens(parse, token)
         words = [part for part in tokens if part == token or is_name(parse, part)]
         # A title, as in "Senator Reyes", is no part of the name.
-        parts = frozenset(parse.word(part) for part in words if part == token or not _is_title(parse, part))
+        parts = frozenset(parse.word(part) for part in words if part == token or not is_title(parse, part))
         # "Reed" is Ann Reed, but neither Tom Reed nor Mr Reed is.
         matches = [
             entity
@@ -268,28 +278,25 @@ class _Resolver:
         for part in parts - entity.name_parts:
             self.by_name.setdefault(part, []).append(entity)
         entity.name_parts |= parts
+        for title in (parse.lemmas[part].rstrip(".") for part in tokens[:-1] if is_title(parse, part)):
+            self.by_noun["doctor" if title == "dr" else title, False, None] = entity  # "Mayor Reyes" is "the mayor"
         entity.name = entity.name or parse.text[parse.starts[words[0]] : parse.ends[words[-1]]]
         return entity
 
     def _described(self, token: int) -> Entity:
-        parse, owner, is_new = self.parse, None, False
-        for child in parse.children[token]:
-            if parse.relations[child] == "poss":
-                owner = self.found.get(child)
-            is_new |= parse.lemmas[child] in ("a", "an", "another", "other", "另")
+        parse, kind = self.parse, kind_of(self.parse, token)
+        owner = next((self.found.get(child) for child in parse.dependents(token, "poss")), None)
         noun, plural = parse.lemmas[token], parse.tags[token] == "NNS"
-        # "3 people" and "12 people" are not the same ones, unless they are "the 12 people".
-        is_counted = any(parse.tags[child] in ("CD", "M") for child in parse.children[token])
-        is_new |= is_counted and not {"the", "这", "该"} & {
-            parse.word(child)[: 3 if parse.language == "en" else 1] for child in parse.children[token]
-        }
-        entity = self._introduced(token) or (None if is_new else self.by_noun.get((noun, plural, owner)))
+        # "fire crews" may later be "the crews", but never "rescue crews".
+        is_compound = token - 1 in parse.dependents(token, "compound")
+        name = f"{parse.word(token - 1)} {noun}" if is_compound else noun
+        entity = self._introduced(token) or (None if is_new(parse, token) else self.by_noun.get((name, plural, owner)))
         if entity is None:
-            kind = kind_of(parse, token)
             entity = self._redescribed(token, kind) or Entity(kind)
-            entity.kind = ORGANIZATION if entity.kind == NAMED else entity.kind
-        elif entity.kind in (PERSON, NAMED) and (kind := kind_of(parse, token)) in (MALE, FEMALE, PERSON):
+            entity.kind = ORGANIZATION if entity.kind == NAMED and kind != NAMED else entity.kind
+        elif entity.kind in (PERSON, NAMED) and kind in (MALE, FEMALE, PERSON):
             entity.kind = kind
         # "her dog" may later be "the dog", but never "his dog".
-        self.by_noun[noun, plural, owner] = self.by_noun[noun, plural, None] = entity
+        for key in product({name, noun}, [plural], {owner, None}):
+            self.by_noun[key] = entity
         return entity

@@ -14,8 +14,8 @@ from datasets_scripts.documents import Documents, checked_clusters, full_text, s
 from datasets_scripts.files import Row
 
 from .chains import GROUPINGS, build_chains
-from .coreference import Clusters
 from .dates import document_date
+from .entities import Clusters
 from .parse import Parse, language_of
 from .reading import load_parser, read_story
 from .spacy_parser import DEFAULT_MODELS, MissingParserError

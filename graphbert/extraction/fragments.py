@@ -60,7 +60,7 @@ def _is_title(words: list[str]) -> int:
     return len(long) >= 3 and all(word[0].isupper() for word in long) and words[-1] not in '."'
 
 
-def _base_form(word: str) -> str | None:
+def base_form(word: str) -> str | None:
     """The verb of which `word` would be the present or the regular past."""
     stems = [word]
     if word.endswith("s"):
@@ -71,7 +71,7 @@ def _base_form(word: str) -> str | None:
 
 
 def _is_finite(parse: Parse, token: int) -> bool:
-    return parse.tags[token] in _FINITE and (parse.pos[token] == "AUX" or _base_form(parse.lemmas[token]) is not None)
+    return parse.tags[token] in _FINITE and (parse.pos[token] == "AUX" or base_form(parse.lemmas[token]) is not None)
 
 
 def _order(parse: Parse, sentence: range, is_title: int) -> int | None:
@@ -93,10 +93,12 @@ def _order(parse: Parse, sentence: range, is_title: int) -> int | None:
             is_noun = parse.tags[token] == "VBZ" and (look_up("en-verb", parse.lemmas[token]) or 0) < _LIKELY < odds
             if not is_noun:
                 return None
+    if following == "to" and odds < 0:  # "Bank to cut jobs"
+        return None
     if following in ("of", "'s", ":", "-") or (parse.pos[verb + 1] == "PROPN" and not is_title and odds < 0):
         return None
     rival = _headline(parse, sentence, is_title)
-    if rival and (look_up("en-verb", _base_form(parse.word(rival[0])) or "") or 0) > min(odds, 0):
+    if rival and (look_up("en-verb", base_form(parse.word(rival[0])) or "") or 0) > min(odds, 0):
         return None
     return verb if odds > (_UNLIKELY if has_stop or parse.words[verb].islower() else _LIKELY) else None
 
@@ -113,7 +115,7 @@ def _headline(parse: Parse, sentence: range, is_title: int) -> tuple[int, str, s
         if parse.tags[token] == "VB" and parse.relations[token] == "root" and parse.child(token, "nsubj") is None:
             return None
         is_name = parse.words[token][0].isupper() and not is_title
-        if token == sentence.start or is_name or not (base := _base_form(word)):
+        if token == sentence.start or is_name or not (base := base_form(word)):
             continue
         before = parse.word(token - 1)
         if parse.pos[token - 1] not in ("NOUN", "PROPN", "PRON", "NUM", "VERB") or parse.tags[token - 1] == "PRP$":

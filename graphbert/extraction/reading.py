@@ -10,8 +10,9 @@ from . import chinese, english
 from .arguments import arguments_of
 from .chains import Story, build_chains
 from .clause import BEFORE, Clause, Link
-from .coreference import Clusters, from_clusters, resolve
+from .coreference import resolve
 from .dates import is_point
+from .entities import Clusters, from_clusters
 from .order import in_order
 from .parse import Parse, language_of
 from .spacy_parser import DEFAULT_MODELS, SpacyParser

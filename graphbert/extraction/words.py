@@ -31,10 +31,14 @@ GENDERED_NOUNS = word_table(
     mrs mrs. ms ms. miss madam 妈妈 母亲 女儿 姐姐 妹妹 妻子 奶奶 阿姨 女子 女孩 女人 女士 小姐 姑娘""",
 )
 
-# Stories treat these as people.
 PETS = word_set("dog puppy cat kitten horse")
 # A later sentence may call anybody, or any firm, by one of these.
 ANY_PERSON = word_set("man woman boy girl suspect defendant attacker teenager teen youth 男子 女子 嫌疑人")
+# Or somebody who was named, by one of these: "Anna Berg won. The novelist wept."
+EPITHETS = word_set(
+    """novelist author writer poet singer actor actress artist musician star striker midfielder champion athlete
+    billionaire entrepreneur founder executive politician senator lawmaker scientist researcher"""
+)
 ANY_FIRM = word_set(
     """company firm group business corporation manufacturer maker carmaker automaker retailer airline carrier bank
     lender insurer chain startup operator vendor provider supplier utility giant brand agency bureau organization
@@ -65,4 +69,10 @@ SPEECH_VERBS = word_set(
     称 介绍 报道 透露 指出 获悉 显示"""
 )
 
+# 小王, 老李. These cannot also start a common word, so a segmenter can be told of them.
 NICKNAMES = frozenset(prefix + name for prefix in "小老" for name in "王李张刘陈杨赵吴徐孙朱胡郭何罗郑梁谢宋唐韩冯邓曹")
+
+
+def is_nickname(word: str) -> bool:
+    is_other = len(word) == 2 and word[0] in "小老阿" and word[1] in "黄周马林高明红华强丽芳美军刚伟杰敏静燕"
+    return is_other or word in NICKNAMES

@@ -58,6 +58,8 @@ def test_events(text, expected):
         ("She managed to escape.", "escape", False, None),
         ("She did not manage to escape.", "escape", True, None),
         ("The union cancelled the strike.", "strike", True, None),
+        ("He denied ignoring several warnings.", "warning", False, None),
+        ("The crash did not cause a fire.", "fire", True, None),
         ("Acme may recall the cars.", "recall", False, "possible"),
         ("Police believe that he fled.", "flee", False, "possible"),
         ("If he won, he would buy a boat.", "win", False, "conditional"),
@@ -186,6 +188,10 @@ def test_text_as_it_comes(text, words):
     events = chain_of(text)["events"]
     assert [event_text(event) for event in events] == ["not invite X", "X complain"]
     assert [text[event["start"] : event["end"]] for event in events] == words
+
+
+def test_people_of_one_head_noun_are_kept_apart():
+    assert told("事故未造成人员死亡。消防人员赶到现场，扑灭了大火。").startswith("事故; 人员 不 死亡; X 赶到")
 
 
 def test_a_headline_ends_at_its_line():

@@ -3,24 +3,23 @@
 Parsers often go wrong across a comma, so a word takes participants only from its own stretch between two of them.
 """
 
-import re
 from collections.abc import Set
 
 from ..clause import IMPLIED, Clause
-from ..learned import is_a
 from ..parse import Parse
 from ..words import SPEECH_VERBS, word_set
-from .dictionary import PLACE_ENDINGS, word_class
+from .dictionary import word_class
 from .factuality import mark_factuality
-from .predicates import CAUSAL_VERBS, DOES, GENERIC_NOUNS, HAPPENS, UNDERGOES, is_result, predicates_of
+from .predicates import CAUSAL_VERBS, DOES, EXISTS, GENERIC_NOUNS, HAPPENS, UNDERGOES, is_result, predicates_of
 from .segments import segments_of
-from .subjects import can_act, is_person, written_subject
+from .setting import is_time, scene_of, times_of
+from .subjects import can_act, is_individual, is_person, written_subject
 
 _PASSIVE_MARKERS = word_set("被 遭 遭到")
 _OBJECT_MARKERS = word_set("把 将")
 # After these the object is the next verb's subject: 老板让他走.
 _PIVOT_VERBS = word_set(
-    """让 叫 请 派 劝 要求 命令 邀请 允许 通知 催 逼 使 令 致 导致 造成 阻止 禁止 责令 提醒 组织 安排 指挥 指导
+    """让 叫 请 派 劝 要求 命令 邀请 允许 通知 催 逼 使 令 致 导致 造成 阻止 制止 禁止 责令 提醒 组织 安排 指挥 指导
     带领 帮助 呼吁 送 有"""
 )
 _TAKES_CLAUSE = (
@@ -33,11 +32,6 @@ _TAKES_CLAUSE = (
 _CASUALTIES = word_set("死 伤 死亡 受伤 重伤 轻伤 失踪 遇难 被困 丧生")
 _ASIDES = word_set("据 根据 经 经过 通过")
 _NOMINAL = ("NOUN", "PROPN", "PRON")
-_DURATION = re.compile("小时|分钟|钟头|[天秒]|个月|星期")
-_TIME_PART = re.compile(
-    r"[\d.:第上下本这当个半多余两一二三四五六七八九十]*(?:[年月日天周时点分秒晚].{0,3}|小时|星期.?)"
-)
-_NO_TIME = word_set("目前 现在 当时 此前 同时 此时 随后 之前 此后 事后 最后 后来 当前 今 过去")
 
 
 def read_clauses(parse: Parse, triggers: Set[int] = frozenset()) -> dict[int, Clause]:
@@ -46,22 +40,24 @@ def read_clauses(parse: Parse, triggers: Set[int] = frozenset()) -> dict[int, Cl
     topics = [IMPLIED]
     for sentence in segments_of(parse):
         # A sentence without a subject goes on about a person, and seldom about anything else.
-        topics = topics if all(token == IMPLIED or is_person(parse, token) for token in topics) else []
+        topics = topics if all(token == IMPLIED or is_individual(parse, token) for token in topics) else []
         times: list[range] = []
         places: list[tuple[str, list[int]]] = []
         for segment in sentence:
             predicates = predicates_of(parse, segment, triggers)
             clauses = [_clause(parse, token, segment, is_noun) for token, is_noun in predicates.items()]
-            times += _times(parse, segment)
-            topics = [] if times and topics == [IMPLIED] else topics
+            times += times_of(parse, segment)
+            is_dated = any(parse.tags[time.start] == "NT" for time in times)  # so it is a report, and no recipe
+            topics = [] if is_dated and topics == [IMPLIED] else topics
             for clause in clauses:
                 found[clause.token] = clause
                 topics = _fill_subject(parse, clause, segment, found, topics)
                 clause.times = [time for time in times if time.start < clause.token or clause is clauses[-1]]
-                clause.obliques += places
+                timed = {token for time in clause.times for token in time}
+                clause.obliques = [each for each in clause.obliques if each[1][0] not in timed] + places
             # A time or a place with no verb of its own sets the scene for the next segment.
             times = [] if clauses else times
-            places = [] if clauses else places + _scene(parse, segment)
+            places = [] if clauses else places + scene_of(parse, segment)
             _fold_light_verbs(parse, clauses)
         mark_factuality(parse, sentence, found)
     return {token: clause for token, clause in found.items() if token in triggers or not _is_empty(parse, clause)}
@@ -69,59 +65,11 @@ def read_clauses(parse: Parse, triggers: Set[int] = frozenset()) -> dict[int, Cl
 
 def _is_empty(parse: Parse, clause: Clause) -> bool:
     """A 是 or 有 that lacks a side, or a light verb that introduces nothing."""
-    if clause.predicate in ("是", "有", "为"):
+    if clause.predicate in ("是", "有", "为") and not clause.carries:
         return not (clause.subjects and clause.objects) or "其中" in map(parse.word, clause.subjects)
     if clause.predicate == "发生":
         return not clause.carries and not clause.negated
     return clause.predicate in DOES | CAUSAL_VERBS and not (clause.carries or clause.objects or clause.negated)
-
-
-def _scene(parse: Parse, segment: range) -> list[tuple[str, list[int]]]:
-    nouns = [token for token in segment if parse.pos[token] in _NOMINAL and not _is_time(parse, token)]
-    is_scene = parse.words[segment.start] == "在" and nouns and is_place(parse, nouns[-1])
-    return [("在", nouns[-1:])] if is_scene else []
-
-
-def is_place(parse: Parse, noun: int) -> bool:
-    word = parse.words[noun]
-    is_located = parse.word(noun + 1) in ("上", "里", "内", "附近", "处", "旁", "境内")
-    return is_located or word in ("附近", "境内", "一带") or word.endswith(PLACE_ENDINGS) or is_a("zh-place", word)
-
-
-def _is_time(parse: Parse, token: int) -> bool:
-    return (parse.tags[token] == "NT" and not parse.words[token].isdigit()) or (
-        parse.entities[token] in ("DATE", "TIME") and _TIME_PART.fullmatch(parse.words[token]) is not None
-    )
-
-
-def _count_before(parse: Parse, unit: int, segment: range) -> int:
-    """Where 两个多小时 starts."""
-    while unit > segment.start and (
-        parse.tags[unit - 1] in ("CD", "OD") or parse.words[unit - 1] in ("个", "多", "半")
-    ):
-        unit -= 1
-    return unit
-
-
-def _times(parse: Parse, segment: range) -> list[range]:
-    """Each run of time words, unless it only dates a noun (昨天的会议)."""
-    runs: list[range] = []
-    for token in segment:
-        is_duration = _DURATION.fullmatch(parse.words[token]) and parse.tags[token - 1] in ("CD", "M")
-        goes_on = bool(runs) and runs[-1].stop == token
-        if _is_time(parse, token) or (
-            goes_on and parse.words[token] in ("许", "分", "左右", "至", "起", "以来", "前", "后")
-        ):
-            first = _count_before(parse, token, segment) if parse.tags[token] != "NT" else token
-            first -= (
-                first > segment.start and parse.words[first - 1] in "上下本这" and parse.words[token][0] in "周星个"
-            )
-            goes_on = bool(runs) and runs[-1].stop >= first
-            runs[len(runs) - goes_on :] = [range(runs[-1].start if goes_on else first, token + 1)]
-        elif is_duration:
-            runs.append(range(_count_before(parse, token, segment), token + 1))
-    texts = {run: "".join(parse.words[run.start : run.stop]) for run in runs}
-    return [run for run, text in texts.items() if text not in _NO_TIME and not text.endswith("岁")]
 
 
 def _fill_subject(
@@ -135,26 +83,15 @@ def _fill_subject(
     governor = next((each for each in reversed(earlier) if not _is_relative(parse, each.token, segment)), None)
     is_relative = _is_relative(parse, token, segment)
     is_aside = parse.words[segment.start] in _ASIDES and (governor is None)  # 据警方介绍, 经调查
-    if (
-        governor
-        and clause.topics
-        and min(clause.topics) > governor.token
-        and not governor.objects
-        and (
-            governor.predicate not in _TAKES_CLAUSE
-            and clause.predicate not in _CASUALTIES
-            and not is_person(parse, clause.topics[-1])
-            and clause.topics[-1] + 1 == token
-            and not governor.passive
-        )
-    ):
-        governor.objects, clause.topics = clause.topics, []  # 取出灭火器灭火
+    governor = None if governor and governor.predicate in EXISTS and clause.topics else governor
+    if governor and clause.topics and not governor.passive:
+        _share_noun(parse, governor, clause)
     if clause.topics:
         pass
     elif is_relative:
         clause.topics = [head] if is_person(parse, head) else []  # 受伤的工人
     elif governor:
-        is_pivot = governor.predicate in _PIVOT_VERBS | CAUSAL_VERBS
+        is_pivot = governor.predicate in _PIVOT_VERBS | CAUSAL_VERBS | {"防止", "避免", "预防"}
         clause.topics = governor.objects if is_pivot and not governor.passive else governor.topics
         clause.passive |= governor.passive and governor.predicate[0] == "送" and not clause.objects  # 被送往医院救治
     else:
@@ -174,6 +111,17 @@ def _fill_subject(
     return clause.topics if can_go_on and all(each == IMPLIED or can_act(parse, each) for each in clause.topics) else []
 
 
+def _share_noun(parse: Parse, first: Clause, second: Clause) -> None:
+    """Settle whose the noun between two verbs is: the second's in 叫她开会, and the first's in 取出灭火器灭火."""
+    noun = second.topics[-1]
+    if first.predicate in _PIVOT_VERBS and first.objects and noun < first.token:
+        second.topics = []
+    elif noun + 1 == second.token and min(second.topics) > first.token and not first.objects:
+        is_subject = first.predicate in _TAKES_CLAUSE or second.predicate in _CASUALTIES or is_person(parse, noun)
+        if not is_subject:
+            first.objects, second.topics = second.topics, []
+
+
 def _follows_noun(parse: Parse, verb: int, segment: range) -> bool:
     """Whether a noun before the verb, outside any prepositional phrase, may be a subject of its own."""
     tags = parse.tags[segment.start : verb]
@@ -190,7 +138,11 @@ def _following_subject(parse: Parse, verb: int, segment: range) -> list[int]:
     head = parse.heads[verb]
     is_opening = head > verb and (head in segment or parse.tags[segment[-1]] == "LC")
     subject = parse.child(head, "nsubj", "nsubjpass") if is_opening else None
-    return [] if subject is None or (subject > verb and not is_person(parse, subject)) else parse.conjuncts(subject)
+    return (
+        []
+        if subject is None or subject == verb or (subject > verb and not can_act(parse, subject))
+        else parse.conjuncts(subject)
+    )
 
 
 def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
@@ -202,8 +154,12 @@ def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
         clause.objects = [head]
     elif is_noun and words[head] in GENERIC_NOUNS and parse.relations[head - 1] == "compound" and head > segment.start:
         clause.predicate, clause.start = words[head - 1] + words[head], parse.starts[head - 1]  # 交通事故
+        if word_class(words[head - 1]) in ("v", "nz", "l"):  # 爆炸事件
+            clause.predicate, clause.end = words[head - 1], parse.ends[head - 1]
     elif words[head][0] == "被" and len(words[head]) > 1:
         clause.predicate, clause.passive = words[head][1:], True
+    elif len(words[head]) == 2 and words[head][1] == "得" and word_class(words[head]) == "?":
+        clause.predicate = words[head][0]  # 撞得变形
     marker = ""  # a 被 or 把 that waits for its noun
     for child in parse.children[head]:
         relation, word = parse.relations[child], words[child]
@@ -214,7 +170,7 @@ def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
             clause.passive |= word in _PASSIVE_MARKERS
         elif is_result(parse, child):
             clause.predicate, clause.end = clause.predicate + word, parse.ends[child]
-        elif parse.pos[child] in _NOMINAL and not _is_time(parse, child):
+        elif parse.pos[child] in _NOMINAL and not is_time(parse, child):
             nouns = sorted(noun for noun in parse.conjuncts(child) if noun in segment)
             case = parse.child(child, "case")
             preposition = words[case] if case is not None and case < child else ""
@@ -235,7 +191,7 @@ def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
         elif (
             relation in ("nmod:range", "obj")
             and parse.pos[child] == "NUM"
-            and not _is_time(parse, child)
+            and not is_time(parse, child)
             and head < child
             and clause.predicate not in _CASUALTIES
         ):
@@ -244,7 +200,7 @@ def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
     clause.objects = [noun for noun in clause.objects if parse.word(noun + 1) not in _CASUALTIES]  # 17人死亡2人受伤
     clause.objects = [noun for noun in clause.objects if noun != head + 1 or words[noun] not in GENERIC_NOUNS]
     taken = {*clause.subjects, *clause.objects, *(noun for _, nouns in clause.obliques for noun in nouns)}
-    taken |= {token for token in range(max(segment.start, verb - 30), verb) if _is_time(parse, token)}
+    taken |= {token for token in range(max(segment.start, verb - 30), verb) if is_time(parse, token)}
     if not is_noun and (subject := written_subject(parse, verb, segment, taken)) is not None:
         clause.topics = sorted(noun for noun in parse.conjuncts(subject) if segment.start <= noun <= subject)
     elif clause.predicate in _CASUALTIES and head > segment.start and parse.tags[head - 1] in ("CD", "NN", "NT", "M"):
@@ -255,29 +211,33 @@ def _clause(parse: Parse, head: int, segment: range, is_noun: bool) -> Clause:
 def _fold_light_verbs(parse: Parse, clauses: list[Clause]) -> None:
     """发生爆炸 is an 爆炸, 进行调查 a 调查, and 造成两人受伤 a 受伤."""
     for place, verb in reversed(list(enumerate(clauses))):
-        if verb.is_noun or verb.predicate not in HAPPENS | DOES | UNDERGOES | CAUSAL_VERBS:
+        if verb.is_noun or verb.predicate not in HAPPENS | EXISTS | DOES | UNDERGOES | CAUSAL_VERBS:
             continue
         carried = [each for each in clauses[place + 1 :] if not each.carries]
         if verb.predicate in HAPPENS | DOES:
             nouns = [each for each in clauses[:place] if each.token in verb.topics or each.token + 1 in verb.topics]
             nouns = nouns if not verb.objects else []
             carried = nouns or [each for each in carried if each.is_noun] or carried
-        for event in carried[:1]:
-            if (
-                verb.predicate in HAPPENS
-                and not verb.topics
-                and (scene := parse.child(verb.token, "nsubj")) is not None
-            ):
-                verb.topics = [scene] if scene < verb.token and "，" not in parse.words[scene : verb.token] else []
-            verb.carry(
-                event,
-                []
-                if verb.predicate in CAUSAL_VERBS
-                else [each for each in verb.obliques if event.token not in each[1]],
-            )
-            if verb.predicate in CAUSAL_VERBS or event.token < verb.token:
-                continue
-            if verb.predicate in UNDERGOES:
-                event.subjects, event.objects = [each for each in event.subjects if each > verb.token], verb.topics
-            elif verb.topics != [IMPLIED] and not any(verb.token < each < event.token for each in event.subjects):
-                event.subjects = verb.topics or event.subjects
+        elif verb.predicate in EXISTS:  # 有三人受伤, but 有钱买房 has its own object
+            carried = [each for each in carried if each.is_noun or not verb.objects or each.topics == verb.objects]
+        if carried:
+            _hand_over(parse, verb, carried[0])
+
+
+def _hand_over(parse: Parse, verb: Clause, event: Clause) -> None:
+    is_causal = verb.predicate in CAUSAL_VERBS
+    verb.carry(event, [] if is_causal else [each for each in verb.obliques if event.token not in each[1]])
+    if is_causal or event.token < verb.token or verb.topics == [IMPLIED]:
+        return
+    own = [each for each in event.subjects if each > verb.token]
+    topics = verb.topics
+    if not topics and verb.predicate in HAPPENS | EXISTS:  # a place is no participant, and so was passed over
+        nouns = [noun for noun in parse.dependents(verb.token, "nsubj", "dep") if verb.token - 6 < noun < verb.token]
+        topics = [noun for noun in nouns if parse.pos[noun] in _NOMINAL and not is_time(parse, noun)][-1:]
+        topics = topics if topics and "，" not in parse.words[topics[0] : verb.token] else []
+    if verb.predicate in UNDERGOES:
+        event.subjects, event.objects = own, topics
+    elif not own:
+        event.subjects = topics or event.subjects
+    elif topics and verb.predicate in HAPPENS and topics[0] < verb.token:  # 餐馆发生燃气爆炸
+        event.obliques.append(("在", topics))

@@ -8,10 +8,10 @@ import re
 from ..clause import CONDITIONAL, FUTURE, INTENDED, QUESTIONED, Clause
 from ..parse import Parse
 from ..words import word_set, word_table
-from .predicates import CAUSAL_VERBS, DOES, GENERIC_NOUNS, HAPPENS, UNDERGOES
+from .predicates import CAUSAL_VERBS, DOES, EXISTS, GENERIC_NOUNS, HAPPENS, UNDERGOES
 
 _NEGATION = re.compile(
-    "[尚并从暂均都也还仍毫绝决永]?(?:不|未|没有?|无)(?:能够?|法|力|人|一人?|曾|再|会|要|予|肯|愿意?|敢|想|准|许|得|可|必|用|见)?"
+    "[幸尚并从暂均都也还仍毫绝决永]?(?:不|未|没有?|无)(?:能够?|法|力|人|一人?|曾|再|会|要|予|肯|愿意?|敢|想|准|许|得|可|必|用|见)?"
     "|别|勿|切勿|难以|差点儿?|差一点|险些|来不及|并非|从来不"
 )
 # A 不 before one of these denies nothing: 不小心打碎, 不久.
@@ -27,7 +27,7 @@ _TRANSPARENT = (
     | DOES
     | UNDERGOES
     | CAUSAL_VERBS
-    | word_set("见 看到 见到 听说 发现 接到 收到 有 报告 想 打算 同意 允许 让 得到 获得 采取 完成")
+    | word_set("去 来 见 看到 见到 听说 发现 接到 收到 有 报告 想 打算 同意 允许 让 得到 获得 采取 完成")
 )
 _NEW_CLAUSE = word_set("就 便 而 但 但是 却 才 只好 而是 后 之后 以后 时 于是 所以 因此 反而 不过")
 _MODALS = word_table(
@@ -76,6 +76,7 @@ def _mark_segment(parse: Parse, segment: range, found: dict[int, Clause], modali
     cue = segment.start
     for token in segment:
         word, clause = parse.words[token], found.get(token)
+        clause = None if clause and clause.carries and word in EXISTS else clause
         if word in _NEW_CLAUSE and parse.tags[token] != "VV":
             negated = reaches_end = False
         elif parse.tags[token] == "DEC" and not reaches_end and cue in parse.subtree(parse.heads[token]):
@@ -97,7 +98,8 @@ def _mark_segment(parse: Parse, segment: range, found: dict[int, Clause], modali
             )
             negated = negated and (reaches_end or goes_on)
         if is_negation:
-            negated, cue = not negated, token
+            is_double = negated and not any(each in found for each in range(cue, token))  # 不能不去
+            negated, cue = not is_double, token
         elif word in _DENYING_VERBS and parse.tags[token] != "NN":
             negated, reaches_end, cue = not (clause and clause.negated), True, token
         if (found_modality := _modality(parse, token, segment, negated)) and modality != CONDITIONAL:
@@ -133,6 +135,8 @@ def _modality(parse: Parse, token: int, segment: range, negated: bool) -> str | 
     if (word == "将" and (tag == "BA" or "了" in rest)) or (word in ("能", "能够", "可以", "可") and negated):
         return None
     if word in ("可", "能", "易") and tag != "VV":
+        return None
+    if word == "能" and any(each.endswith(("到", "见")) for each in rest[:1]):  # 能听到
         return None
     is_noun = tag in ("NN", "M") and (parse.relations[token] != "nsubj" or word == "会")
     is_done = modality in (INTENDED, FUTURE) and "了" in rest[1:-1]  # 按计划完成了任务

@@ -52,12 +52,15 @@ def _read_cue(
     parse: Parse, index: _Events, cue: int, sentence: list[range], place: int, previous: int
 ) -> Iterator[tuple[list[Clause], list[Clause], str]]:
     word, segment = parse.words[cue], sentence[place]
+    if parse.tags[cue] == "LC" and word.endswith(("后", "前")):
+        word = word[-1]  # 饭后
     if word not in _CUES:
         return
     start, stop = sentence[0].start, sentence[-1].stop
     left, right = index.within(segment.start, cue), index.within(cue + 1, segment.stop)
     earlier = index.within(start, cue) or index.within(previous, cue)
     next_segment = next(filter(None, (index.within(each.start, each.stop) for each in sentence[place + 1 :])), [])
+    next_segment = [each for each in next_segment if not each.is_noun] or next_segment
     rest = parse.words[cue + 1 : segment.stop]
     if word in _LEADS_TO:
         agent = next(

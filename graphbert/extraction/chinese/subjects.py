@@ -2,8 +2,9 @@
 
 from ..learned import is_a, log_odds
 from ..parse import Parse
-from ..words import NICKNAMES, PRONOUNS
+from ..words import PRONOUNS, is_nickname
 from .dictionary import PLACE_ENDINGS, word_class
+from .segments import is_bracketed
 
 _TOWARDS = ("与", "同", "跟", "对", "向", "给")
 _REACH = 25  # tokens
@@ -12,7 +13,11 @@ _LEAST_ODDS = -0.5
 
 def is_person(parse: Parse, token: int) -> bool:
     word = parse.words[token]
-    return word in NICKNAMES or word in PRONOUNS or parse.entities[token] == "PERSON" or is_a("zh-person", word)
+    return is_nickname(word) or word in PRONOUNS or parse.entities[token] == "PERSON" or is_a("zh-person", word)
+
+
+def is_individual(parse: Parse, token: int) -> bool:
+    return is_person(parse, token) and (parse.pos[token] != "NOUN" or is_nickname(parse.words[token]))
 
 
 def can_act(parse: Parse, noun: int) -> bool:
@@ -57,10 +62,12 @@ def written_subject(parse: Parse, verb: int, segment: range, taken: set[int]) ->
     odds = {
         noun: log_odds("zh-subject", subject_features(parse, noun, verb, segment))
         for noun in candidates(parse, verb, segment)
-        if noun not in taken
+        if noun not in taken and not is_bracketed(parse, noun)
     }
     for noun in odds:  # the corpus leaves many a plain subject unmarked
         if parse.heads[noun] == verb and parse.relations[noun] in ("nsubj", "nsubjpass"):
             odds[noun] += 1.5
+        elif noun + 1 == verb and parse.words[parse.heads[noun]] in ("使", "令", "使得") and parse.heads[noun] < noun:
+            odds[noun] += 3
     best = max(odds, key=odds.__getitem__, default=None)
     return best if best is not None and odds[best] > _LEAST_ODDS else None

@@ -46,6 +46,8 @@ def read_clauses(parse: Parse, triggers: Set[int] = frozenset()) -> dict[int, Cl
 def _is_empty(parse: Parse, clause: Clause) -> bool:
     """Whether it tells nothing by itself, as "is" does in "that is because" and "the news is that"."""
     if clause.predicate == "be" and not clause.carries:
+        if parse.word(min(clause.objects, default=-1)) in ("able", "unable", "about"):
+            return True
         is_pointer = any(parse.word(subject) in ("this", "that") for subject in clause.subjects)
         if not (clause.objects or clause.obliques) or (
             is_pointer and "ADJ" not in (parse.pos[o] for o in clause.objects)
@@ -129,7 +131,10 @@ def _is_bare_participle(parse: Parse, clause: Clause, found: dict[int, Clause]) 
         return False
     if parse.child(verb, "agent") is not None or (tag == "VBN" and relation in ("ccomp", "pcomp")):
         return parse.child(verb, "agent") is not None or _is_mostly_passive(parse, clause)  # "left two injured"
-    return parse.pos[clause.topics[0]] != "PRON" and _is_mostly_passive(parse, clause)  # "Man arrested after crash"
+    # "Man arrested after crash". A headline has no article and no full stop.
+    subject, has_stop = clause.topics[0], parse.words[parse.sentence_tokens(verb)[-1]] in '."'
+    is_headline = not has_stop and parse.pos[subject] != "PRON" and parse.child(subject, "det") is None
+    return (is_headline or (tag == "VBN" and relation != "root")) and _is_mostly_passive(parse, clause)
 
 
 def _is_mostly_passive(parse: Parse, clause: Clause) -> bool:

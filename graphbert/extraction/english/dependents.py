@@ -54,9 +54,8 @@ def read_dependents(parse: Parse, clause: Clause) -> None:
     elif recipients:
         clause.objects = recipients
     # Parsers hang a time on the nearest noun: "arrested a man in Leeds on Monday".
-    if not clause.is_noun:
-        for noun in (*clause.objects, *(noun for _, nouns in clause.obliques for noun in nouns)):
-            clause.times += [parse.phrase(time) for time in trailing_times(parse, noun) if noun > clause.token]
+    for noun in (*clause.objects, *(noun for _, nouns in clause.obliques for noun in nouns)):
+        clause.times += [parse.phrase(time) for time in trailing_times(parse, noun) if noun > clause.token]
 
 
 def is_time(parse: Parse, noun: int) -> bool:

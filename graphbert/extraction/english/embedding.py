@@ -38,6 +38,10 @@ ATTITUDES = word_table(
     upcoming future impending imminent forthcoming pending next slate""",
     questioned="ask wonder unclear unknown question investigate",
 )
+_MAKES_EXIST = word_set(
+    """be have cause trigger spark lead result prompt make do give issue hold launch conduct commit perform stage suffer
+    sustain experience report find see detect record receive get announce order"""
+) | {"carry out"}
 _ONLY_BEFORE_INFINITIVES = word_set("due set about go ask question investigate claim")
 
 
@@ -73,7 +77,7 @@ def embedded_status(parse: Parse, clause: Clause, governor: Clause | None) -> St
     negated, modality = (governor.negated, governor.modality) if governor else (False, None)
     word = parse.lemmas[holder]
     if governor is not None and governor.token == holder:
-        is_copula = governor.predicate == "be" and governor.objects
+        is_copula = governor.predicate == "be" and governor.objects and token not in governor.objects
         word = parse.lemmas[governor.objects[0]] if is_copula else governor.predicate
     before = {parse.word(token - 1), parse.word(token - 2), parse.word(token - 3)}
     if preposition == "without" or (form != "finite" and ({"instead", "of"} <= before or {"rather", "than"} <= before)):
@@ -90,7 +94,9 @@ def embedded_status(parse: Parse, clause: Clause, governor: Clause | None) -> St
     ):
         if word in _DENIES or (preposition == "from" and word not in _SOURCES and parse.pos[holder] != "NOUN"):
             return (False, POSSIBLE) if negated else (True, modality)
-        if word in _PRESUPPOSES:
+        if parse.word(token - 2) == "short":  # "stopped short of firing him"
+            return True, modality
+        if word in _PRESUPPOSES or word == "help":  # "could not help laughing"
             return False, modality
         return negated and is_complement, _attitude(word) or modality
     if is_complement and form != "finite" and (word in _ENTAILS or form == "participle"):
@@ -181,4 +187,6 @@ def _embedded_noun(parse: Parse, noun: int, word: str, preposition: str, status:
         return False, None
     is_argument = relation in ("obj", "attr", "nsubjpass") or preposition in ("of", "in", "to")
     holder = parse.heads[parse.heads[noun]]
-    return is_argument and (status[0] or (preposition == "of" and has_no(parse, holder))), status[1]
+    # "did not cause a fire" denies the fire, and "did not heed warnings" no warning.
+    is_denied = status[0] and (word in _MAKES_EXIST or "any" in map(parse.word, determiners))
+    return is_argument and (is_denied or (preposition == "of" and has_no(parse, holder))), status[1]

@@ -78,7 +78,7 @@ def _own_modality(parse: Parse, clause: Clause, negated: bool, governor: Clause 
         return next(filter(None, (ATTITUDES.get(parse.word(child)) for child in parse.dependents(token, "amod"))), None)
     words = [parse.word(child) for child in parse.dependents(token, "aux", "advmod", "npadvmod", "intj")]
     for word in words:
-        modality = _MODALS.get(word)
+        modality = _MODALS.get(word) if parse.tags[token] != "VBD" else None  # "Will Smith left"
         if word in ("can", "ca", "could") and (negated or "finally" in words) and "have" not in words:
             return None
         if word in ("can", "could") and clause.predicate in _PERCEPTIONS and "have" not in words:

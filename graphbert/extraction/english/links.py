@@ -187,7 +187,8 @@ def _connected(index: _Events, clause: Clause) -> _Found:
         main = index.before(token, last=False) if parse.heads[token] == token else index.above(token)
         others = [each for each in main if not _is_past_perfect(parse, each.token)]
         is_marked = any(parse.word(mark) in _SUBORDINATORS for mark in parse.dependents(token, "mark"))
-        if not is_marked:
+        opener = parse.word(parse.sentence_tokens(token)[0]) if parse.heads[token] == token else ""
+        if not is_marked and opener not in ("by", "when", "before"):  # these give it another event to precede
             yield BEFORE, "had", index.conjoined(token), others
 
 
@@ -204,7 +205,8 @@ def _caused(index: _Events, verb: Clause) -> _Found:
         return
     subjects = [noun for noun in parse.dependents(token, "nsubj") if not verb.passive]
     if parse.tags[token] == "VBG" and parse.relations[token] in ("advcl", "xcomp", "conj") and not subjects:
-        causes = index.above(token) if parse.word(token - 1) in (",", "thereby", "thus") or predicate in _CAUSES else []
+        first = parse.heads[token] if parse.relations[token] == "conj" else token  # ", killing two and injuring six"
+        causes = index.above(first) if parse.word(first - 1) in (",", "thereby", "thus") or predicate in _CAUSES else []
     elif "which" in map(parse.word, subjects) and predicate in _CAUSES:
         causes = index.above(token)
     elif {"this", "that"} & set(map(parse.word, subjects)) and parse.relations[token] != "relcl":
