@@ -145,7 +145,7 @@ def _mark_breaks(paragraph: str, language: str) -> str:
     width = max(map(len, lines))
     is_narrow = width <= _WIDEST_WRAP[language]
     runs_on = any(line.lstrip()[:1].islower() and above for above, line in pairwise(lines))
-    marked = []
+    marked: list[str] = []
     for line, following in pairwise(lines):
         if language == "zh":
             may_be_title = not marked and "，" not in line

@@ -120,7 +120,7 @@ class SpacyParser:
             if (rewording := reword(parse, parse.sentence_tokens(first)))
         ]
         docs = (
-            Doc(self.model.vocab, each.words, sent_starts=[True] + [False] * (len(each.words) - 1))
+            Doc(self.model.vocab, each.words, sent_starts=[place == 0 for place in range(len(each.words))])
             for _, each in reworded
         )
         for (parse, rewording), doc in zip(reworded, self.model.pipe(docs, batch_size=BATCH_SIZE), strict=True):

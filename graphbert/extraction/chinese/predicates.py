@@ -165,17 +165,14 @@ def _odds_for_noun(parse: Parse, token: int, segment: range) -> float:
 
 
 def _mend_statement(parse: Parse, segment: range) -> None:
-    """燃气泄漏 is a noun and its verb, though the tagger has them the other way round."""
-    noun, verb = segment[-1] - 1, segment[-1]
-    is_swapped = noun in segment and parse.heads[verb] == noun and (parse.tags[noun], parse.tags[verb]) == ("VV", "NN")
-    if (
-        is_swapped
-        and len(segment) == 2
-        and (word_class(parse.words[noun]), word_class(parse.words[verb])) == ("n", "v")
-    ):
-        parse.pos[noun : verb + 1], parse.tags[noun : verb + 1] = ["NOUN", "VERB"], ["NN", "VV"]
+    """燃气泄漏 is a noun and its verb, whatever the tagger says."""
+    noun, verb = segment[0], segment[-1]
+    if [word_class(parse.words[token]) for token in segment[:3]] != ["n", "v"] or parse.pos[noun] != "VERB":
+        return
+    parse.pos[noun : verb + 1], parse.tags[noun : verb + 1] = ["NOUN", "VERB"], ["NN", "VV"]
+    if verb in parse.subtree(noun):
         parse.attach(verb, verb if parse.heads[noun] == noun else parse.heads[noun], parse.relations[noun])
-        parse.attach(noun, verb, "nsubj")
+    parse.attach(noun, verb, "nsubj")
 
 
 def _mend_order(parse: Parse, segment: range) -> None:
