@@ -115,6 +115,7 @@ def main() -> None:
     args.work.mkdir(parents=True, exist_ok=True)
     pipe = load_pipeline(str(trained(args.work, "three-way", args.wordnet)), device="cpu")
     pipe.model.config.provenance = {"data": CORPORA, "vectors": [DEFAULT_ENCODER]}
+    del pipe.model.config.auto_map  # It names a file that only a checkpoint has.
     pack(pipe.model, pipe.processor, args.output)
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from transformers import Pipeline, PreTrainedConfig
 
+from ..models.event_tensor import EventTensorConfig
 from ..models.graphbert import EventBiEncoderConfig
+from .embedders import load_embedder
 from .starters import load_starter
 
 
@@ -19,4 +21,5 @@ class Ready(NamedTuple):
 # By the name that a command takes as its MODEL.
 READY = {
     "starter": Ready(EventBiEncoderConfig, load_starter),
+    "embedder": Ready(EventTensorConfig, load_embedder),
 }

@@ -31,9 +31,12 @@ def pack(model: EventTensorModel, processor: EventTensorProcessor, folder: Path)
     """Write a model in the bundled form, about an eighth of a checkpoint's size."""
     weights = dict(model.state_dict())
     table = weights.pop(_TABLE)
+    # The first principal directions hold far larger numbers than the last, so each column has a scale, as each row has.
+    scales = table.square().mean(0).sqrt()
+    table = table / scales
     steps = _STEP * table.square().mean(-1, keepdim=True).sqrt()
     levels = (table / steps.clamp(min=1e-12) + _MIDDLE).round().clamp(0, 15).to(torch.uint8)
-    packed = {"levels": levels[:, 0::2] * 16 + levels[:, 1::2], "steps": steps}
+    packed = {"levels": levels[:, 0::2] * 16 + levels[:, 1::2], "steps": steps, "scales": scales}
     folder.mkdir(parents=True, exist_ok=True)
     save_file({name: weight.half() for name, weight in weights.items()} | packed, folder / WEIGHTS_FILE)
     (folder / WEIGHTS_FILE).chmod(0o644)  # safetensors lets only the owner read
@@ -47,6 +50,7 @@ def unpack(folder: Path) -> tuple[EventTensorModel, EventTensorProcessor]:
     weights = load_file(folder / WEIGHTS_FILE)
     levels = weights.pop("levels")
     table = (torch.stack([levels // 16, levels % 16], -1).flatten(1) - _MIDDLE) * weights.pop("steps")
+    table *= weights.pop("scales")
     with torch.device("meta"):
         model = EventTensorModel(EventTensorConfig.from_json_file(folder / "config.json"))
     model.load_state_dict({name: weight.float() for name, weight in weights.items()} | {_TABLE: table}, assign=True)

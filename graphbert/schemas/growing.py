@@ -16,7 +16,7 @@ from ..pipelines.event_embedding import EventEmbeddingPipeline
 from .search import EventSearch, Neighbour, bare_event, describe
 
 ARGUMENTS = ("subject", "object", "indirect_object")
-ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.4, 0.1, 0.25, 200, 10
+ALPHA, BETA, GAMMA, NEIGHBOURS, MAX_SIZE = 0.4, 0.2, 0.45, 200, 10
 
 
 @dataclass(frozen=True)
