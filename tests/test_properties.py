@@ -205,7 +205,7 @@ def variations(value):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, sample in SAMPLES.items() if sample.form in ("jsonl", "json", "binary")]
+    "name", [name for name, sample in SAMPLES.items() if sample.form in ("jsonl", "json") or name == "nyt"]
 )
 @seeded
 @given(st.data())

@@ -48,9 +48,9 @@ def announce(job):
         print(f"\n## {job}", flush=True)
 
 
-def command(job, *arguments):
+def command(job, *arguments, status=0):
     announce(job)
-    assert main(arguments) == 0
+    assert main(arguments) == status
     wait_for_all()
 
 
@@ -68,6 +68,8 @@ def train_each_type(out):
     with patch.object(TLNNConfig, "for_tokenizer", lambda *given, **options: build(*given, **options | rates)):
         for name in TYPES:
             options = ["--dropout", 0] * (name in ("sgnn", "eventcomp", "pairlstm"))
+            # Unclipped, the link loss's first gradient is too large for the usual rate.
+            options += ["--learning-rate", 1e-3] * (name in ("graphbert", "bi-encoder"))
             options += [f"--{CHECKPOINTING}"] * (name in CHECKPOINTED)
             command(f"train {name}", *train_command(name, out / name, *steps, *options))
     for options in ("--objective words --tune-vectors", "--event-loss margin"):
@@ -99,7 +101,8 @@ def predict_each_kind():
 
 def extract(out):
     with patch.object(extractor, "BATCH_DOCUMENTS", 2):
-        command("extract", "extract", "stories.jsonl", "--output", out / "chains.jsonl")
+        # The main process reports the one bad document.
+        command("extract", "extract", "stories.jsonl", "--output", out / "chains.jsonl", status=int(RANK == 0))
     command("graph", "graph", out / "chains.jsonl", "--output", out / "graph")
 
 

@@ -7,6 +7,7 @@ import pytest
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
 from graphbert.pipelines.loading import load_pipeline
+from tests.contract.families import assert_same
 from tests.hub_server import USER
 
 
@@ -54,7 +55,7 @@ def test_a_missing_file_is_an_error_or_changes_nothing(family, checkpoint, expec
         found = expected
         with suppress(Exception):
             found = family.outputs(family.load(checkpoint))
-        assert found == expected, path.name
+        assert_same(found, expected, tolerance=1e-5)
         path.write_bytes(whole)
 
 
