@@ -57,7 +57,8 @@ def test_english_groups_need_entailment_and_keep_the_commonest_word(by_topic, mo
 
 
 @pytest.mark.parametrize(
-    "pair", ["lock/unlock", "agree/disagree", "turn on/switch off", "上涨/下跌", "符合/不符", "买入/卖出"]
+    "pair",
+    ["lock/unlock", "agree/disagree", "turn on/switch off", "check in/checkout", "上涨/下跌", "符合/不符", "买入/卖出"],
 )
 def test_opposites_by_form(pair):
     assert are_opposed(*pair.split("/")) and are_opposed(*pair.split("/")[::-1])

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .nodes import UNKNOWN
 
-LIFT_SMOOTHING = 2.0
+LIFT_SMOOTHING = 5.0
 MANY_EVENTS = 200  # from here on, following a question's edges is cheaper than looking up each of its pairs
 
 

@@ -82,7 +82,8 @@ def _comparable(first: Predicate, second: Predicate) -> bool:
     """Two verbs, or two states such as "be glad". The entailment model cannot tell "pay" from "pay off"."""
     (verb, *rest), (other_verb, *other_rest) = first.name.split(), second.name.split()
     if verb == other_verb == "be":
-        return len(rest) == len(other_rest) == 1 and first.may_join(second)
+        feels_and_causes = first.name.endswith("ing") != second.name.endswith("ing")  # bored, boring
+        return len(rest) == len(other_rest) == 1 and not feels_and_causes and first.may_join(second)
     return verb != other_verb and not {verb, other_verb} & set(LIGHT_VERBS) and first.may_join(second)
 
 

@@ -15,6 +15,7 @@ from ..graph.words import is_chinese, words_of
 _OPPOSITE_PARTS = """on/off in/out up/down over/under 上/下 进/出 入/出 增/减 加/减 升/降 涨/跌 开/关 开/闭
     买/卖 购/售 胜/败 赢/输 来/去 起/灭 轻/重 高/低 大/小 多/少 前/后 正/负 好/坏 收/发 接/送 得/失 盈/亏 存/取"""
 _NEGATING_PREFIX = re.compile(r"^(?:un|dis|de|mis|non|in|im|anti|counter)-?")
+_JOINED_PARTICLE = re.compile(r"(?<=\w{3})(on|off|in|out|up|down)$")  # as in "checkout"
 _NEGATIONS = set("不没无未非免") | {"no", "not"}
 
 
@@ -58,7 +59,7 @@ def predicates_of(chains: pa.Table, min_count: int) -> list[Predicate]:
 
 def are_opposed(first: str, second: str) -> bool:
     """Like "lock" and "unlock", "turn on" and "turn off", 上涨 and 下跌, or 符合 and 不符."""
-    one, other = set(words_of(first)), set(words_of(second))
+    one, other = (set(words_of(_JOINED_PARTICLE.sub(r" \1", name))) for name in (first, second))
     differences = {f"{a}/{b}" for a in one ^ other for b in one ^ other if (a in one) != (b in one)}
     return (
         bool(differences.intersection(_OPPOSITE_PARTS.split()))

@@ -20,7 +20,7 @@ def test_networkx(graph):
         "count": 1,
         "weight": 0.2,
         "sentences": "d: order tea. → d: leave.",
-        "lift": pytest.approx((1 + 2) / (5 * 2 / 14 + 2)),
+        "lift": pytest.approx((1 + 5) / (5 * 2 / 14 + 5)),
     }
 
 

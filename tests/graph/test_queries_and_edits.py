@@ -33,7 +33,7 @@ def test_successors_and_predecessors_carry_counts_and_sentences(graph):
                 {"chain": "b", "first": "b: order beer.", "second": "b: eat nuts."},
             ],
             "share": 0.6,
-            "lift": pytest.approx((3 + 2) / (5 * 3 / 14 + 2)),
+            "lift": pytest.approx((3 + 5) / (5 * 3 / 14 + 5)),
             "matched": "order_subj",
         }
     ]
@@ -142,7 +142,7 @@ def test_commands_add_to_a_graph_and_query_it(cli, chains, write_jsonl, tmp_path
     cli("graph", write_jsonl(chains[:2], "a.jsonl"), "--output", old)
     cli("graph", old, write_jsonl(chains[2:], "b.jsonl"), "--synonyms", synonyms, "--min-count", 2, "--output", new)
     printed = cli("query", new, "Mia ordered soup")
-    assert printed.startswith("100.0%  X eat  (4×, lift 1.5)\n")
+    assert printed.startswith("100.0%  X eat  (4×, lift 1.3)\n")
     assert "a: order soup. → a: eat soup.  [a]" in printed
     assert json.loads(cli("query", new, "X order", "--before", "--json"))["event"] == "X enter"
     assert len(cli("query", new, "X enter", "--to", "X pay", "--json").splitlines()) == 3

@@ -25,7 +25,7 @@ const STRINGS = {
     seen: (count) => `Seen ${count}×.`,
     usual: (events) => ` Such as: ${events.join("; ")}`,
     more: (count) => `Show more (${count} left)`,
-    liftOf: (lift) => `${lift} times as common as chance`,
+    liftOf: (lift) => `lift ${lift}`,
     size: (events, links) => `${events} events and ${links} links.`,
     leftOut: (links) => ` Left out to keep the page small: ${links} weaker links. Figures are those of the whole graph.`,
     legend: "A percentage is the link's share of all links on that side, and × its count. Choose the figures to read " +
@@ -55,7 +55,7 @@ const STRINGS = {
     seen: (count) => `出现 ${count} 次。`,
     usual: (events) => `例如：${events.join("；")}`,
     more: (count) => `显示更多（还有 ${count} 个）`,
-    liftOf: (lift) => `是随机情况的 ${lift} 倍`,
+    liftOf: (lift) => `提升度 ${lift}`,
     size: (events, links) => `${events} 个事件，${links} 条边。`,
     leftOut: (links) => `为控制页面大小，省略了 ${links} 条较弱的边；数字按完整图谱计算。`,
     legend: "百分比是这条边占该侧所有边的比例，× 是次数。点数字看原文，点事件可跳转。X 是主角。",
