@@ -144,7 +144,7 @@ def note_writes(out, log):
 def fail_in_the_second_process():
     announce("failure")
     with (
-        patch("graphbert.NextEventPipeline.postprocess", side_effect=ValueError("out of order"))
+        patch("graphbert.NextEventPipeline.postprocess", autospec=True, side_effect=ValueError("out of order"))
         if RANK
         else nullcontext()
     ):
