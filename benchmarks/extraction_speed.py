@@ -1,4 +1,4 @@
-"""Extraction beside spaCy's parse alone, or with --memory the peak memory at 2,000 and at 20,000 documents.
+"""Extraction beside spaCy's parse alone, or with --memory the peak memory at 2,000 and at 10,000 documents.
 
     python benchmarks/extraction_speed.py [--memory]
 
@@ -73,7 +73,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.memory:
-            for size in (2_000, 20_000):
+            for size in (2_000, 10_000):
                 memory(size, Path(folder))
         else:
             for corpus, (size, model) in CORPORA.items():

@@ -76,6 +76,7 @@ class CleanText:
             self._replace(pattern, replacement)
         self._replace(_UNUSUAL, lambda found: _plain(found[0], language))
         self._replace("  +", " ")
+        self._replace(r"(?<=\w) ' (?=(?:s|t|re|ve|ll|d|m)\b)", "'")  # text that was cut into tokens
         self._replace(r" ?\n(?: ?\n)+ ?", BREAK)
         self._replace(f"[^{BREAK}]+", lambda paragraph: _mark_breaks(paragraph[0], language))
         self._replace(_HYPHENATED, _join_halves)

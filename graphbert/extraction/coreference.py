@@ -65,7 +65,6 @@ class _Resolver:
         self.parse = parse
         self.found: dict[int, Entity] = {}
         self.by_noun: dict[tuple[str, bool, Entity | None], Entity] = {}
-        self.anticipated: dict[int, Entity] = {}
         self.by_name: dict[str, list[Entity]] = {}
         self.voices = {kind: Entity(kind) for kind in (SPEAKER, SPEAKERS, LISTENER)}
         # Dictionaries as ordered sets, latest last. People stand apart so that many things cannot crowd them out.
@@ -179,6 +178,8 @@ class _Resolver:
 
     def _antecedent(self, pronoun: int, kind: str) -> Entity:
         parse, fit = self.parse, _FIT[kind]
+        if anticipated := self._anticipated(pronoun, kind):
+            return anticipated
         subjects = [self.found.get(token) for token in self.subjects_of.get(pronoun, ())]
         if parse.words[pronoun].endswith(("self", "selves")):
             if subjects and subjects[0] is not None:
@@ -192,7 +193,7 @@ class _Resolver:
                 each for each in self.people if each.kind == PERSON and not each.name and each not in subjects
             ]
         if not candidates:
-            return self._anticipated(pronoun, kind)
+            return Entity(kind)
         is_object = parse.relations[pronoun] == "obj" and kind in (THING, GROUP)
 
         def likelihood(entity: Entity) -> float:
@@ -206,13 +207,15 @@ class _Resolver:
             best.kind = ORGANIZATION
         return best
 
-    def _anticipated(self, pronoun: int, kind: str) -> Entity:
-        """A new entity, which in "Before she left, Ann wept" the main clause's subject goes on to name."""
-        parse, entity, verb = self.parse, Entity(kind), self.parse.heads[pronoun]
+    def _anticipated(self, pronoun: int, kind: str) -> Entity | None:
+        """The main clause's subject, in "Before she left, Ann wept"."""
+        parse, verb = self.parse, self.parse.heads[pronoun]
         subject = parse.child(parse.heads[verb], "nsubj", "nsubjpass") if parse.relations[verb] == "advcl" else None
-        if subject is not None and subject > pronoun and kind_of(parse, subject) in _FIT[kind]:
-            self.anticipated[subject] = entity
-        return entity
+        if subject is None or subject < pronoun or parse.relations[pronoun] == "obj" or parse.pos[subject] == "PRON":
+            return None
+        if kind_of(parse, subject) not in _FIT[kind] or is_new(parse, subject):
+            return None
+        return self._named(subject) if is_name(parse, subject) else self._described(subject)
 
     def _titled(self, token: int) -> Entity | None:
         """张校长 is the latest person whose name starts with 张."""
@@ -249,11 +252,11 @@ class _Resolver:
         """The entity that this mention renames: "her brother, Tom"; "a man named Tom"."""
         parse = self.parse
         head = parse.heads[token]
-        if known := self.anticipated.get(token) or (parse.language == "zh" and self._titled(token)):
+        if parse.language == "zh" and (known := self._titled(token)):
             return known
         if parse.relations[token] in ("oprd", "xcomp") and parse.lemmas[head] in ("name", "call"):
             return self.found.get(parse.heads[head])
-        if parse.relations[token] == "appos" and is_name(parse, token) != is_name(parse, head):
+        if parse.relations[token] == "appos" and token - head < 8 and is_name(parse, token) != is_name(parse, head):
             return self.found.get(head)
         return None
 

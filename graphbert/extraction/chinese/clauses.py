@@ -96,7 +96,12 @@ def _fill_subject(
         clause.passive |= governor.passive and governor.predicate[0] == "送" and not clause.objects  # 被送往医院救治
     else:
         clause.topics = _following_subject(parse, token, segment)
-        if not clause.topics and not is_aside and not _follows_noun(parse, token, segment):
+        if (
+            not clause.topics
+            and not is_aside
+            and clause.predicate != "发生"
+            and not _follows_noun(parse, token, segment)
+        ):
             clause.topics = topics
     if clause.passive:
         clause.objects, places = clause.topics or clause.objects, clause.objects
@@ -114,7 +119,7 @@ def _fill_subject(
 def _share_noun(parse: Parse, first: Clause, second: Clause) -> None:
     """Settle whose the noun between two verbs is: the second's in 叫她开会, and the first's in 取出灭火器灭火."""
     noun = second.topics[-1]
-    if first.predicate in _PIVOT_VERBS and first.objects and noun < first.token:
+    if first.objects and noun < first.token and (first.predicate in _PIVOT_VERBS or noun in first.objects):
         second.topics = []
     elif noun + 1 == second.token and min(second.topics) > first.token and not first.objects:
         is_subject = first.predicate in _TAKES_CLAUSE or second.predicate in _CASUALTIES or is_person(parse, noun)
@@ -237,6 +242,8 @@ def _hand_over(parse: Parse, verb: Clause, event: Clause) -> None:
         topics = topics if topics and "，" not in parse.words[topics[0] : verb.token] else []
     if verb.predicate in UNDERGOES:
         event.subjects, event.objects = own, topics
+    elif verb.predicate in DOES - {"受"} and own and not is_person(parse, own[-1]):  # 展开火情侦察
+        event.subjects, event.objects = topics, event.objects or own
     elif not own:
         event.subjects = topics or event.subjects
     elif topics and verb.predicate in HAPPENS and topics[0] < verb.token:  # 餐馆发生燃气爆炸

@@ -54,9 +54,9 @@ def _is_better(theirs: list[str], ours: list[str]) -> bool:
     if all(word_class(word) != "?" for word in ours):  # 侧 翻
         is_split_verb = len(theirs) == 1 and len(ours) == len(theirs[0]) == 2 and word_class(theirs[0]) == "v"
         return is_split_verb and ours[0] not in "不没未无被已将" and ours[1] not in "在为于有了过着"
-    if len(ours) > 1:
+    if len(ours) > 1 and ours[0][0] != "致":
         return any(len(word) > 1 for word in theirs)
     # One unknown word is mostly a name, and is cut only where a verb is caught in it: 翻倒在, 农户摘.
     has_long_word = any(len(word) > 1 and not word_class(word).startswith(("nr", "ns", "nz")) for word in theirs)
     is_caught = has_long_word and holds_verb(ours[0]) and not ours[0].endswith((*PLACE_ENDINGS, "人", "者", "车", "员"))
-    return is_caught or ours[0] in ("这是", "有约")
+    return is_caught or ours[0] in ("这是", "有约") or (ours[0][0] == "致" and bool(_COUNTED.match(ours[0], 1)))

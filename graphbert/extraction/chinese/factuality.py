@@ -32,7 +32,7 @@ _TRANSPARENT = (
 _NEW_CLAUSE = word_set("就 便 而 但 但是 却 才 只好 而是 后 之后 以后 时 于是 所以 因此 反而 不过")
 _MODALS = word_table(
     possible="""可能 或许 也许 大概 估计 恐怕 恐 疑 疑似 怀疑 涉嫌 似乎 好像 据传 传闻 担心 认为 以为 或将 可以 可
-    能 能够 容易 易""",
+ 容易 易""",
     intended="""计划 打算 准备 拟 想 想要 要 希望 决定 试图 企图 意图 欲 争取 力争 要求 呼吁 建议 敦促 责令 命令 劝
     请 请求 提醒 应 应该 应当 必须 须 需 需要 务必 为了 以便 以免 以防 防止 预防 确保 承诺 答应 同意 考虑 威胁 扬言
     旨在 愿意 邀请 申请 号召""",
@@ -132,11 +132,9 @@ def _modality(parse: Parse, token: int, segment: range, negated: bool) -> str | 
         return FUTURE
     modality = _MODALS.get(word)
     rest = parse.words[token + 1 : segment.stop]
-    if (word == "将" and (tag == "BA" or "了" in rest)) or (word in ("能", "能够", "可以", "可") and negated):
+    if (word == "将" and (tag == "BA" or "了" in rest)) or (word in ("可以", "可") and negated):
         return None
-    if word in ("可", "能", "易") and tag != "VV":
-        return None
-    if word == "能" and any(each.endswith(("到", "见")) for each in rest[:1]):  # 能听到
+    if word in ("可", "易") and tag != "VV":
         return None
     is_noun = tag in ("NN", "M") and (parse.relations[token] != "nsubj" or word == "会")
     is_done = modality in (INTENDED, FUTURE) and "了" in rest[1:-1]  # 按计划完成了任务

@@ -121,7 +121,8 @@ def _is_event(parse: Parse, token: int, segment: range) -> bool:
         return odds > _LIKELY and word_class(word)[0] in "vl" and parse.relations[token + 1] != "compound"
     if (
         (after in _DOERS and word_class(word) == "vn")
-        or after in ("者", "员", "原因")
+        or after in ("者", "员", "原因", "牌")
+        or (len(word) == 1 and after in ("（", "("))
         or (word == "办" and before.endswith(("急", "闻", "府")))
     ):
         return False  # 救援人员 tells of no rescue
@@ -141,6 +142,8 @@ def _odds_for_verb(parse: Parse, token: int) -> float:
         return _SURE
     if word_class(word) == "?":
         return _LIKELY if holds_verb(word) and not word.endswith(PLACE_ENDINGS) else _SURE
+    if word_class(word) == "n":
+        return _LIKELY - 1
     is_full = parse.child(token, "obj", "ccomp") is not None and word_class(word) == "v"
     return _UNLIKELY - is_full * (relation == "root") + (len(word) == 1 and not is_full)
 

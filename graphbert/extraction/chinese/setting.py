@@ -18,6 +18,8 @@ _NO_TIME = word_set("目前 现在 当时 此前 同时 此时 随后 之前 此
 
 
 def is_time(parse: Parse, token: int) -> bool:
+    if parse.words[token] in ("当天", "当日", "当晚", "次日"):
+        return True
     return (parse.tags[token] == "NT" and not parse.words[token].isdigit()) or (
         parse.entities[token] in ("DATE", "TIME") and _TIME_PART.fullmatch(parse.words[token]) is not None
     )

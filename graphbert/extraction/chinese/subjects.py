@@ -6,7 +6,7 @@ from ..words import PRONOUNS, is_nickname
 from .dictionary import PLACE_ENDINGS, word_class
 from .segments import is_bracketed
 
-_TOWARDS = ("与", "同", "跟", "对", "向", "给")
+_TOWARDS = ("与", "同", "跟", "对", "向", "给", "沿")
 _REACH = 25  # tokens
 _LEAST_ODDS = -0.5
 
@@ -32,7 +32,7 @@ def candidates(parse: Parse, verb: int, segment: range) -> list[int]:
     tokens = range(max(segment.start, verb - _REACH), verb)
     # In 客车与迎面而来的货车相撞, all from the preposition to the verb is its object.
     stop = next((token for token in tokens if parse.tags[token] == "P" and parse.words[token] in _TOWARDS), verb)
-    tokens = range(tokens.start, stop) if stop > segment.start and "VV" not in parse.tags[verb - 1 : verb] else tokens
+    tokens = range(tokens.start, stop) if "VV" not in parse.tags[verb - 1 : verb] else tokens
     return [token for token in tokens if parse.tags[token] in ("NN", "NR", "PN", "M", "CD", "ETC")]
 
 

@@ -46,7 +46,10 @@ def read_clauses(parse: Parse, triggers: Set[int] = frozenset()) -> dict[int, Cl
 def _is_empty(parse: Parse, clause: Clause) -> bool:
     """Whether it tells nothing by itself, as "is" does in "that is because" and "the news is that"."""
     if clause.predicate == "be" and not clause.carries:
-        if parse.word(min(clause.objects, default=-1)) in ("able", "unable", "about"):
+        if any(
+            parse.word(each) in ("able", "unable", "about") or (each != clause.token and parse.pos[each] == "VERB")
+            for each in clause.objects
+        ):
             return True
         is_pointer = any(parse.word(subject) in ("this", "that") for subject in clause.subjects)
         if not (clause.objects or clause.obliques) or (
@@ -58,6 +61,12 @@ def _is_empty(parse: Parse, clause: Clause) -> bool:
 
 def _is_verb(parse: Parse, token: int) -> bool:
     if parse.pos[token] not in ("VERB", "AUX") or parse.relations[token] in _NOT_CLAUSES:
+        return False
+    is_nominal = parse.relations[token] in ("obj", "pobj", "nsubj") and parse.word(token - 1) == "the"  # "the injured"
+    is_listed = (
+        parse.relations[token] == "conj" and parse.tags[token] == "VBG" and parse.pos[parse.heads[token]] == "NOUN"
+    )
+    if is_nominal or is_listed:
         return False
     if parse.tags[token] in ("VBZ", "VBP") and parse.pos[token] == "VERB" and not is_a("en-verb", parse.lemmas[token]):
         return parse.child(token, "obj", "ccomp") is not None  # mostly a noun that the tagger did not know
@@ -152,6 +161,12 @@ def _inherit_subject(parse: Parse, clause: Clause, found: dict[int, Clause]) -> 
         return
     if relation in ("acl", "relcl") and (marker is None or (relation == "relcl" and parse.tags[marker] != "TO")):
         clause.topics = [head]  # "a man carrying a box"
+        return
+    if relation == "advcl" and marker is not None and parse.tags[marker] == "IN" and parse.child(verb, "auxpass"):
+        return  # "though the leaks were confirmed" has a subject, which the parser lost
+    is_aside = clause.passive and relation == "advcl" and verb > 1 and parse.word(verb - 1) == ","
+    if is_aside and parse.pos[verb - 2] == "NOUN" and parse.child(verb, "agent") is not None:
+        clause.topics = [verb - 2]  # "tested the tools, leaked by a group"
         return
     preposition = parse.lemmas[head] if relation == "pcomp" else None
     passes_noun = False

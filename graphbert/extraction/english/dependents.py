@@ -26,7 +26,13 @@ def read_dependents(parse: Parse, clause: Clause) -> None:
         relation = parse.relations[child]
         if relation == "punct":
             continue
-        if relation in ("nsubj", "nsubjpass"):
+        if (
+            relation == "nsubj"
+            and parse.word(child + 1) in ("later", "earlier")
+            and lemmas[child] in {*_TIME_WORDS, "time"}
+        ):
+            clause.times.append(range(parse.phrase(child).start, child + 2))  # "but a day later closed it"
+        elif relation in ("nsubj", "nsubjpass"):
             clause.topics = parse.conjuncts(child)
             clause.passive |= relation == "nsubjpass"
         elif relation in ("npadvmod", "advmod", "obl:tmod", "obl:unmarked") and is_time(parse, child):

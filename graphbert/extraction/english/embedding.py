@@ -12,9 +12,10 @@ Status = tuple[bool, str | None]  # negated, modality
 _NEGATIVE_NOUNS = word_set("nobody none nothing neither noone")
 # "managed to pay" says that there was paying, and "did not manage to" that there was none.
 _ENTAILS = word_set(
-    """manage begin start continue keep finish resume proceed happen bother dare remember help force compel cause make
-    let get able lead prompt persuade convince trick succeed see hear watch feel find catch leave use go come end turn
-    afford spend choose take enable allow drive grow learn first last second only quick enough lucky have serve"""
+    """manage begin start continue keep finish resume proceed happen bother dare remember help force compel cause
+    make let get able lead prompt persuade convince trick succeed see hear watch feel find catch leave use leverage
+    exploit go come end turn afford spend choose take enable allow drive grow learn first last second only quick
+    enough lucky have serve"""
 )
 # What follows these is taken for granted, even under "not".
 _PRESUPPOSES = word_set(
@@ -86,6 +87,8 @@ def embedded_status(parse: Parse, clause: Clause, governor: Clause | None) -> St
         return False, CONDITIONAL
     if form == "noun":
         return _embedded_noun(parse, token, word, preposition, (negated, modality))
+    if relation == "acomp":  # "is not convinced"
+        return negated, modality
     if form == "infinitive":
         return _infinitive(parse, token, word, governor)
     is_complement = relation in ("xcomp", "ccomp", "csubj") or (relation == "acl" and preposition == "that")
@@ -144,7 +147,14 @@ def _infinitive(parse: Parse, token: int, word: str, governor: Clause | None) ->
     if word == "have":  # "had to pay" paid; "has to pay" has not yet
         is_past = parse.tags[holder] in ("VBD", "VBN") and marker == holder + 1
         return False, modality or (None if is_past and not negated else INTENDED)
-    is_purpose = relation in ("advcl", "relcl", "acl") and word not in ("use", "able", "enough", "force")
+    is_purpose = relation in ("advcl", "relcl", "acl") and word not in (
+        "use",
+        "leverage",
+        "exploit",
+        "able",
+        "enough",
+        "force",
+    )
     if (
         word in _ENTAILS
         and not is_purpose

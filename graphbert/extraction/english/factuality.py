@@ -21,6 +21,7 @@ _ADVERBS = word_table(
     future="tomorrow",
 )
 _CONDITIONS = word_set("if unless provided providing lest suppose assuming")
+_ASKS = word_set("ask wonder inquire")
 _PERCEPTIONS = word_set("see hear feel smell taste tell sense remember")
 
 
@@ -111,11 +112,16 @@ def _mood(parse: Parse, clause: Clause) -> str | None:
     if clause.is_noun:
         return None
     marks = set(map(parse.word, parse.dependents(token, "mark")))
-    if "whether" in marks or ("if" in marks and relation == "ccomp"):
+    is_asked = relation == "ccomp" or (parse.lemmas[parse.heads[token]] in _ASKS and parse.heads[token] < token)
+    if "whether" in marks or ("if" in marks and is_asked):
         return QUESTIONED
     if "as" in marks and marks & {"if", "though"}:
         return POSSIBLE
-    conditions = [verb for verb in parse.dependents(token, "advcl") if parse.word(parse.phrase(verb).start) != "as"]
+    conditions = [
+        verb
+        for verb in parse.dependents(token, "advcl")
+        if not (clause.predicate in _ASKS and verb > token) and parse.word(parse.phrase(verb).start) != "as"
+    ]
     if _is_condition(parse, token):
         return CONDITIONAL
     if any(_is_condition(parse, verb) for verb in conditions) and (parse.tags[token] != "VBD"):
