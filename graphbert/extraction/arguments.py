@@ -57,7 +57,8 @@ def arguments_of(parse: Parse, clause: Clause, entities: dict[int, Entity], toda
             value = resolve_date(time_phrase(parse, tokens), today, clause.modality in (FUTURE, INTENDED))
         elif (entity := entities.get(head)) is not None and entity.mentions[0] != head:
             name = entity.name or _first_mention(parse, entity, head)
-            value = name if name and name not in text else None
+            is_sure = parse.word(head) != "it" or (role == "subject" and entity.name)  # other guesses often miss
+            value = name if name and name not in text and is_sure else None
         arguments[role, tokens] = {
             "role": role,
             "text": text,

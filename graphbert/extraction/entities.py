@@ -112,7 +112,8 @@ def kind_of(parse: Parse, token: int) -> str:
     if parse.tags[token] == "NNPS" or lemma in GROUP_NOUNS:
         return GROUP
     # The tagger takes many unfamiliar people for places or firms, but places seldom act.
-    return THING if parse.entities[token] in _PLACES and parse.relations[token] != "nsubj" else NAMED
+    acts = parse.relations[token] == "nsubj" and parse.language == "en"
+    return THING if parse.entities[token] in _PLACES and not acts else NAMED
 
 
 def is_title(parse: Parse, token: int) -> bool:

@@ -6,6 +6,8 @@ given the labels of that parse.
 
 from dataclasses import dataclass
 
+from datasets_scripts.events import PROTAGONIST
+
 from .learned import look_up
 from .parse import Parse
 
@@ -37,6 +39,13 @@ def reword(parse: Parse, sentence: range) -> Rewording | None:
     if is_title:
         words = [word if word.isupper() and len(word) < 5 and not is_title > 1 else word.lower() for word in words]
     tokens: list[int | None] = list(sentence)
+    if PROTAGONIST in words and len(parse.sentence_starts) == 1:  # typed: "A dog bit X"
+        words = [
+            "him" if word == PROTAGONIST and place else "Tom" if word == PROTAGONIST else word
+            for place, word in enumerate(words)
+        ]
+        if _order(parse, sentence, is_title) is None:
+            return Rewording(words, tokens)
     if (verb := _order(parse, sentence, is_title)) is not None:
         inserted, written, tag = ["you", "must"], parse.word(verb), "VB"
     elif found := _headline(parse, sentence, is_title):

@@ -11,7 +11,7 @@ from ..words import SPEECH_VERBS, word_set
 from .dictionary import word_class
 from .factuality import mark_factuality
 from .predicates import CAUSAL_VERBS, DOES, EXISTS, GENERIC_NOUNS, HAPPENS, UNDERGOES, is_result, predicates_of
-from .segments import segments_of
+from .segments import is_bracketed, segments_of
 from .setting import is_time, scene_of, times_of
 from .subjects import can_act, is_individual, is_person, written_subject
 
@@ -239,7 +239,8 @@ def _hand_over(parse: Parse, verb: Clause, event: Clause) -> None:
     if not topics and verb.predicate in HAPPENS | EXISTS:  # a place is no participant, and so was passed over
         nouns = [noun for noun in parse.dependents(verb.token, "nsubj", "dep") if verb.token - 6 < noun < verb.token]
         topics = [noun for noun in nouns if parse.pos[noun] in _NOMINAL and not is_time(parse, noun)][-1:]
-        topics = topics if topics and "，" not in parse.words[topics[0] : verb.token] else []
+        is_near = topics and "，" not in parse.words[topics[0] : verb.token] and not is_bracketed(parse, topics[0])
+        topics = topics if is_near else []
     if verb.predicate in UNDERGOES:
         event.subjects, event.objects = own, topics
     elif verb.predicate in DOES - {"受"} and own and not is_person(parse, own[-1]):  # 展开火情侦察

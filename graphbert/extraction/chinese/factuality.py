@@ -12,7 +12,7 @@ from .predicates import CAUSAL_VERBS, DOES, EXISTS, GENERIC_NOUNS, HAPPENS, UNDE
 
 _NEGATION = re.compile(
     "[幸尚并从暂均都也还仍毫绝决永]?(?:不|未|没有?|无)(?:能够?|法|力|人|一人?|曾|再|会|要|予|肯|愿意?|敢|想|准|许|得|可|必|用|见)?"
-    "|别|勿|切勿|难以|差点儿?|差一点|险些|来不及|并非|从来不"
+    "|别|勿|切勿|难以|暂难|差点儿?|差一点|险些|来不及|并非|从来不"
 )
 # A 不 before one of these denies nothing: 不小心打碎, 不久.
 _NOT_DENIED = word_set(
@@ -33,7 +33,7 @@ _NEW_CLAUSE = word_set("就 便 而 但 但是 却 才 只好 而是 后 之后 
 _MODALS = word_table(
     possible="""可能 或许 也许 大概 估计 恐怕 恐 疑 疑似 怀疑 涉嫌 似乎 好像 据传 传闻 担心 认为 以为 或将 可以 可
  容易 易""",
-    intended="""计划 打算 准备 拟 想 想要 要 希望 决定 试图 企图 意图 欲 争取 力争 要求 呼吁 建议 敦促 责令 命令 劝
+    intended="""计划 打算 准备 拟 想 想要 要 希望 决定 试图 企图 意图 欲 争取 力争 要求 呼吁 吁请 建议 敦促 责令 命令 劝
     请 请求 提醒 应 应该 应当 必须 须 需 需要 务必 为了 以便 以免 以防 防止 预防 确保 承诺 答应 同意 考虑 威胁 扬言
     旨在 愿意 邀请 申请 号召""",
     future="""将 将要 将会 即将 会 不会 预计 有望 定于 快要 就要 明天 明日 明年 明晚 后天 下周 下月 下个月 未来
@@ -138,7 +138,11 @@ def _modality(parse: Parse, token: int, segment: range, negated: bool) -> str | 
         return None
     is_noun = tag in ("NN", "M") and (parse.relations[token] != "nsubj" or word == "会")
     is_done = modality in (INTENDED, FUTURE) and "了" in rest[1:-1]  # 按计划完成了任务
-    return None if is_done or (is_noun and modality != FUTURE) or (word == "会" and tag != "VV") else modality
+    return (
+        None
+        if is_done or (is_noun and modality != FUTURE) or (word == "会" and (tag != "VV" or rest[:1] == ["车"]))
+        else modality
+    )
 
 
 def _split_negation(parse: Parse, clause: Clause) -> None:

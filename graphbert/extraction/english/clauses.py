@@ -94,6 +94,8 @@ def _clause(parse: Parse, head: int, found: dict[int, Clause]) -> Clause:
     if "'s" in map(parse.word, parse.dependents(head, "auxpass")) and parse.child(head, "agent") is None:
         clause.passive = not clause.objects and _is_mostly_passive(parse, clause)  # it may stand for "has"
     clause.passive = clause.passive or _is_bare_participle(parse, clause, found)
+    if (predicate, parse.word(verb + 1)) == ("make", "sure"):
+        clause.predicate, clause.objects = "make sure", []
     agents = _pop_agents(clause) if clause.passive else []
     if copula is not None:
         # Universal Dependencies hangs "was in Rome" and "was happy" on their last word.

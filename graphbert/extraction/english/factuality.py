@@ -80,12 +80,12 @@ def _own_modality(parse: Parse, clause: Clause, negated: bool, governor: Clause 
     words = [parse.word(child) for child in parse.dependents(token, "aux", "advmod", "npadvmod", "intj")]
     for word in words:
         modality = _MODALS.get(word) if parse.tags[token] != "VBD" else None  # "Will Smith left"
-        if word in ("can", "ca", "could") and (negated or "finally" in words) and "have" not in words:
+        if modality == CONDITIONAL and "have" not in words and governor and parse.tags[governor.token] == "VBD":
+            return FUTURE  # "said that it would"
+        if word in ("can", "ca", "could", "would") and (negated or "finally" in words) and "have" not in words:
             return None
         if word in ("can", "could") and clause.predicate in _PERCEPTIONS and "have" not in words:
             return None
-        if modality == CONDITIONAL and "have" not in words and governor and parse.tags[governor.token] == "VBD":
-            return FUTURE  # "said that it would"
         if modality and not (word in ("'d", "’d") and parse.tags[token] == "VBN" and "have" not in words):
             return POSSIBLE if word == "must" and "have" in words else modality
     is_past = "VBD" in (parse.tags[verb] for verb in (token, *parse.dependents(token, "aux", "auxpass")))

@@ -8,7 +8,7 @@ from .dependents import is_time, read_dependents
 
 # Verbs that say of their subject no more than that it happens, and of their object that it is done.
 _HAPPENS = {"occur", "happen", "break out", "ensue"}
-_DOES = {"carry out", "conduct", "perform", "commit", "stage", "undertake"}
+_DOES = {"carry out", "conduct", "perform", "commit", "stage", "place", "undertake"}
 _CAUSES = word_set("cause lead result trigger spark")
 # The log-odds that a noun needs. After "because of" or "occurred" it is nearly sure to be an event.
 _THRESHOLD, _THRESHOLD_AFTER_CUE = -1.0, -3.5
