@@ -45,7 +45,7 @@ def reword(parse: Parse, sentence: range) -> Rewording | None:
             for place, word in enumerate(words)
         ]
         if _order(parse, sentence, is_title) is None:
-            return Rewording(words, tokens)
+            return Rewording(words, tokens) if words[-1] in ".!?" else Rewording([*words, "."], [*tokens, None])
     if (verb := _order(parse, sentence, is_title)) is not None:
         inserted, written, tag = ["you", "must"], parse.word(verb), "VB"
     elif found := _headline(parse, sentence, is_title):

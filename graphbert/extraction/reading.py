@@ -33,6 +33,7 @@ def read_events(text: str) -> list[Row]:
     Raises:
         MissingParserError: spaCy, or its model for the text's language, is not installed.
     """
+    text = text[:-1] if text.endswith(" X.") else text  # spaCy would take it for an initial
     [parse] = load_parser(DEFAULT_MODELS[language_of(text)])([[text]])
     return [event for chain in build_chains("0", read_story(parse), "document", 1) for event in chain["events"]]
 
