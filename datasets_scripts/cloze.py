@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from .event_index import factual_chains, index_events
 from .events import MAX_EVENTS, PROTAGONIST, SLOT_OF_ROLE
-from .output import RepeatedRow
 from .same_chain import KINDS, SameChain, identity_of
 from .schemas import arrow_of
 from .values import DataError, Row
@@ -155,7 +154,7 @@ def generate_questions(chains: Any, settings: ClozeSettings) -> Iterator[Row]:
     cut = _among_other_chains if settings.distractors == "other-chains" else _within_chains
     ids = table["id"].to_pylist()
     numbers: dict[int, Iterator[int]] = defaultdict(count)
-    for index, question in cut(list(map(RepeatedRow, events)), indexed, settings):
+    for index, question in cut(events, indexed, settings):
         number = next(numbers[index])
         yield {"id": f"{ids[index]}-{number}" if settings.cut == "all" else ids[index], **question}
     if not numbers:

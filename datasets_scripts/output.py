@@ -4,7 +4,6 @@ import gzip
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -64,18 +63,8 @@ def require_not_input(path: str | os.PathLike[str], source: object, replaces: st
         raise DataError(f"{path}: is one of the inputs in {source}; choose an output outside that folder")
 
 
-class RepeatedRow(dict[str, Any]):
-    """An event that many rows hold. It is compacted once, which halves the time that writing them takes."""
-
-    @cached_property
-    def compacted(self) -> Any:
-        return compact(dict(self))
-
-
 def compact(value: Any) -> Any:
     """A row as people write it: without empty fields, with plain events as strings and `meta` as an object."""
-    if isinstance(value, RepeatedRow):
-        return value.compacted
     if isinstance(value, list):
         return [compact(item) for item in value]
     if not isinstance(value, dict):
