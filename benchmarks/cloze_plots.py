@@ -39,7 +39,7 @@ def plot_coverage() -> None:
         axes.errorbar(shares, [values.mean() for values in right], errors, marker="o", capsize=2, label=label)
     axes.set(xlabel="Share of a question's events that are not in the graph", ylabel="Accuracy (%), with 95% interval")
     figure.legend(frameon=False, loc="outside upper center", ncols=2)
-    figure.savefig("docs/coverage.png", dpi=110)
+    figure.savefig(FOLDER / "coverage.png", dpi=110)
 
 
 def plot_adjacency() -> None:
@@ -65,7 +65,7 @@ def plot_adjacency() -> None:
         axes.set_xticks(range(7), [*"123456", "no link"])
     panels[0].set_yticks(range(len(names)), names)
     figure.colorbar(image)
-    figure.savefig("docs/adjacency.png", dpi=100)
+    figure.savefig(FOLDER / "adjacency.png", dpi=100)
 
 
 plot_coverage()

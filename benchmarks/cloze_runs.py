@@ -30,6 +30,7 @@ ENCODERS = {
     "retrieval": "--graph-mode retrieve",
     "retrieval-by-event": "--graph-mode retrieve --node-key event",
     "shared": "--shared",
+    "joint": "--joint",
     "lambda-0": "--graph-loss-weight 0",
     "graphbert": "",
 }

@@ -19,6 +19,7 @@ from graphbert.graph import EventGraph
 from graphbert.graph.nodes import event_of_key
 from graphbert.graph.suggestions import NODES, Suggester
 from graphbert.pipelines.loading import load_pipeline
+from graphbert.pipelines.next_event import STARTER_GRAPH
 
 TOP = 10
 TUNED_ON = 500
@@ -54,13 +55,15 @@ def baselines(chains: Iterable[Row], contexts: list[list[Row]]) -> dict[str, lis
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="starter")
+    parser.add_argument("--key", default="predicate", help="the graph's node key, or starter for the bundled graph")
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--questions", type=int, help="use only the first so many")
     args = parser.parse_args()
     chains = load("roc-mcnc", "chains", split="train")
     questions = load("roc-mcnc", "questions", split="validation").to_list()[: args.questions]
     contexts = [question["context"] for question in questions]
-    graph = EventGraph.from_chains(chains, sentences=1)
+    bundled = args.key == "starter"
+    graph = EventGraph.load(STARTER_GRAPH) if bundled else EventGraph.from_chains(chains, args.key, sentences=1)
 
     named = baselines(chains, contexts)
     suggester, predicates = (
@@ -84,6 +87,10 @@ def main() -> None:
             else ""
         )
         print(f"{name:32}{100 * found.mean():6.1f}{held_out}")
+    told = [{event["predicate"] for event in context} for context in contexts]
+    for name, verbs in ("best suggestion", [top[0] for top in named["the graph and the model"]]), ("answer", answers):
+        again = np.mean([verb in own for verb, own in zip(verbs, told, strict=True)])
+        print(f"The {name} repeats a context verb in {again:.1%} of the questions")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""GraphBERT on Story Cloze 2016: trained on four fifths of its validation set, and chosen on the other fifth.
+"""The shared GraphBERT on Story Cloze 2016: trained on four fifths of its validation set, and chosen on the rest.
 
 GRAPHBERT_DATA=... python benchmarks/story_cloze.py MODEL_DIR [--control] [flags of graphbert train]
 graphbert evaluate MODEL_DIR story-cloze --split test
@@ -14,8 +14,8 @@ from datasets_scripts import write_rows
 from graphbert.cli import main
 
 SETTINGS = (
-    "--backbone FacebookAI/roberta-base --no-fresh-questions --num-train-epochs 3 --learning-rate 3e-5 "
-    "--per-device-train-batch-size 16 --warmup-steps 0.1 --eval-strategy epoch"
+    "--backbone FacebookAI/roberta-base --shared --no-fresh-questions --num-train-epochs 3 "
+    "--learning-rate 3e-5 --per-device-train-batch-size 16 --warmup-steps 0.1 --eval-strategy epoch"
 )
 
 parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)

@@ -23,6 +23,6 @@ def test_demo(cli, tmp_path, monkeypatch, with_spacy):
     assert winners == ["The engine started at once.", "He finished in first place.", "X leave tip"]
     assert ("Extracted 30 chains" if with_spacy else "Read 30 ready-made chains") in graph
     assert "She ordered soup." in (tmp_path / "graphbert-demo.html").read_text(encoding="utf-8")
-    assert len(re.findall(r"%  .*X", suggested)) == 3
+    assert len(re.findall(r"[%?]  .*X", suggested)) == 3
     assert "toy" in detected
     assert re.findall(r"%  (\S+)  (\w+)", detected) == [("起火", "Fire"), ("救出", "Rescue"), ("受伤", "Casualty")]

@@ -14,7 +14,7 @@ from transformers import AutoModelForMultipleChoice, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from datasets_scripts import DataError, load
-from datasets_scripts.events import normalize_events, normalize_question
+from datasets_scripts.events import normalize_event, normalize_events, normalize_question
 from datasets_scripts.files import Row
 from datasets_scripts.mcnc import labels_of
 
@@ -24,10 +24,12 @@ from ..graph import EventGraph
 from ..graph.suggestions import Proposal, Suggester
 from ..metrics.cloze import question_scores
 from ..metrics.intervals import Evaluation, Sample, estimates, means
+from ..models.graphbert.retrieval import LinkIndex
 from ..models.processing import EncodedQuestion
 
 MAX_EVENTS_PER_BATCH = 4096
 SUGGESTIONS = 10
+STARTER_GRAPH = Path(__file__).parents[1] / "ready" / "starter-graph"
 # A question from the graph has about a hundred candidates, so a few of them already fill the processor.
 SUGGESTION_BATCH_SIZE = 4
 
@@ -38,11 +40,11 @@ class NextEventPipeline(BatchedPipeline):
     """Rank what happens next: `{"context": [...], "candidates": [...]}` gives `[{"event", "score"}]`, best first.
 
     With `graph`, a row needs only its context. The graph proposes the candidates, and each result is `{"event",
-    "score", "fields", "node", "evidence"}`: the event in words, its share among those proposed, and the graph's edges
-    to it with their source sentences.
+    "score", "thin_evidence", "fields", "node", "evidence"}`: the event in words, its share among those proposed,
+    whether the graph has hardly seen it after these events, and its edges to it with their source sentences.
 
     Args:
-        graph: An `EventGraph` or its folder.
+        graph: An `EventGraph`, its folder, or "starter" for the bundled graph of everyday English events.
         top_k: Keep only this many candidates. Of those from a graph, 10 by default.
         sort: False leaves the candidates in the order given.
         function_to_apply: "softmax" makes the scores probabilities among the candidates; "none" leaves the logits.
@@ -53,27 +55,29 @@ class NextEventPipeline(BatchedPipeline):
     def __init__(self, *args: Any, graph: EventGraph | str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.graph = graph
-        self._suggesting: tuple[object, Suggester] | None = None
+        self._suggesting: tuple[object, Suggester, LinkIndex | None] | None = None
 
     def stream(self, inputs: Iterable[Any], *, graph: Any = None, **options: Any) -> Iterator[Any]:
         graph = self.graph if graph is None else graph
         return super().stream(inputs, **options) if graph is None else self._suggest(inputs, graph, **options)
 
     def _suggest(self, inputs: Iterable[Any], graph: Any, **options: Any) -> Iterator[list[Row]]:
-        suggester, given = self._suggester(graph), self._postprocess_params | options
+        (suggester, link_index), given = self._suggesters(graph), self._postprocess_params | options
         shaping = {name: given[name] for name in ("top_k", "sort", "function_to_apply") if name in given}
         self._sanitize_parameters(**shaping)
         top_k = shaping.get("top_k") or SUGGESTIONS
         proposals: deque[Proposal | None] = deque()
 
         def questions() -> Iterator[Any]:
-            for index, row in enumerate(inputs):
+            for index, row in enumerate(self.each(inputs)):
                 if not isinstance(row, Mapping) or row.get("candidates") is not None:
                     proposals.append(None)
                     yield row
                     continue
                 try:
-                    proposal = suggester.propose(normalize_events(row, "context", 1), at_least=top_k)
+                    context = normalize_events(row, "context", 1)
+                    links = link_index.links(context) if link_index else None
+                    proposal = self._readable(suggester.propose(context, top_k, links), context)
                 except DataError as error:
                     raise DataError(f"question {index}: {error}") from None
                 proposals.append(proposal)
@@ -89,13 +93,28 @@ class NextEventPipeline(BatchedPipeline):
             else:
                 yield _ranked([item["event"] for item in scored], np.array(logits), **shaping)
 
-    def _suggester(self, graph: Any) -> Suggester:
+    def _readable(self, proposal: Proposal, context: list[Row]) -> Proposal:
+        """Without the events that the model cannot read. If that is all of them, the question is refused later."""
+        encoded = self.processor.encode_events([*context, *map(normalize_event, proposal.events)])
+        before, after = encoded[: len(context)], encoded[len(context) :]
+        return proposal.only([not self.processor.why_unreadable(EncodedQuestion(before, [one])) for one in after])
+
+    def suggester(self, graph: Any) -> Suggester:
+        """What proposes a graph's candidates."""
+        return self._suggesters(graph)[0]
+
+    def _suggesters(self, graph: Any) -> tuple[Suggester, LinkIndex | None]:
         """Kept between calls, until the graph is another or its folder has been written again."""
+        # Whoever asks the bundled graph cannot know its keys, and may have no parser.
+        graph, lenient = (STARTER_GRAPH, True) if graph == "starter" else (graph, False)
         settings = None if isinstance(graph, EventGraph) else Path(graph, "graph.json")
         identity = (settings.resolve(), settings.stat().st_mtime_ns) if settings and settings.exists() else graph
         if self._suggesting is None or self._suggesting[0] != identity:
-            self._suggesting = identity, Suggester(EventGraph.load(graph) if settings else graph)
-        return self._suggesting[1]
+            suggester, index = Suggester(EventGraph.load(graph) if settings else graph, lenient), None
+            if LinkIndex.has_links(self.model):
+                index = LinkIndex(self.model.eval(), self.processor, suggester.common)
+            self._suggesting = identity, suggester, index
+        return self._suggesting[1:]
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Row, Row, Row]:
         if options.get("function_to_apply", "none") not in ("softmax", "none"):

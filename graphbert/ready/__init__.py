@@ -1,12 +1,13 @@
 """The weights that come with the package. Each has a folder here, with its model card."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from transformers import Pipeline, PreTrainedConfig
 
 from ..models.event_tensor import EventTensorConfig
-from ..models.graphbert import EventBiEncoderConfig
+from ..models.graphbert import GraphBertConfig
 from .embedders import load_embedder
 from .starters import load_starter
 
@@ -20,6 +21,7 @@ class Ready(NamedTuple):
 
 # By the name that a command takes as its MODEL.
 READY = {
-    "starter": Ready(EventBiEncoderConfig, load_starter),
     "embedder": Ready(EventTensorConfig, load_embedder),
+    "starter": Ready(GraphBertConfig, load_starter),
+    "starter-zh": Ready(GraphBertConfig, partial(load_starter, "zh")),
 }

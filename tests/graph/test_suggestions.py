@@ -8,6 +8,7 @@ from datasets_scripts import DataError
 from datasets_scripts.events import normalize_event
 from graphbert.graph import suggestions
 from graphbert.graph.suggestions import Suggester
+from graphbert.models.graphbert.retrieval import LinkIndex
 from tests import tiny
 
 
@@ -36,8 +37,36 @@ def test_the_model_reorders_and_chooses_the_wording(graph):
     ranking = Suggester(graph).rank(proposal, logits, top_k=None)
     assert ranking[0]["event"] == "X order beer"
     assert [edge["in_context"] for edge in ranking[0]["evidence"]] == [False]
-    assert sum(item["score"] for item in ranking) == pytest.approx(1)
     assert len(ranking) == graph.num_nodes
+
+
+def test_thin_evidence_is_said_and_gets_no_confident_score(graph):
+    for context, thin in ("X order beer", False), ("X juggle", True):
+        proposal = propose(graph, context)
+        logits = [20 * (event["predicate"] == "eat") for event in proposal.events]
+        best = Suggester(graph).rank(proposal, logits, top_k=1)[0]
+        assert (best["node"], best["thin_evidence"]) == ("eat_subj", thin)
+        assert best["score"] == pytest.approx(0.1 if thin else 1, abs=1e-3)
+
+
+def test_the_same_verb_in_another_place_is_no_suggestion(count):
+    blast = {"subject": "battery", "predicate": "explode", "preposition": "in", "indirect_object": "hallway"}
+    graph = count([{"id": "", "events": [blast, blast, {"subject": "fire", "predicate": "spread"}]}])
+    assert [event["predicate"] for event in propose(graph, "A battery exploded in a garage").events] == ["spread"]
+
+
+def test_links_bring_up_a_wording_that_counts_would_pass_over(graph, monkeypatch):
+    monkeypatch.setattr(suggestions, "NODES", 0)
+    suggester, context = Suggester(graph), [normalize_event("X juggle")]
+    links = np.array([9.0 * (event["object"] == "beer") for event in suggester.common])
+    assert "beer" not in [event.get("object") for event in suggester.propose(context).events]
+    assert "beer" in [event.get("object") for event in suggester.propose(context, links=links).events]
+
+
+def test_the_index_gives_the_models_own_links(pipe):
+    context, events = [normalize_event("dig hole")], [normalize_event(step) for step in tiny.SCRIPTS[0].split(", ")]
+    expected = pipe.model.base_model(**pipe.processor({"context": context, "candidates": events})).link_scores[0]
+    assert LinkIndex(pipe.model, pipe.processor, events).links(context) == pytest.approx(expected.tolist(), abs=1e-4)
 
 
 def test_a_rare_event_is_proposed_for_a_shared_word(graph, monkeypatch):
@@ -72,7 +101,7 @@ def test_given_candidates_are_ranked_as_without_a_graph(pipe, graph):
 
 def test_tiny_graphs(pipe, count):
     loop = count([{"id": "", "events": ["Feel sick", "Feel sick"]}])
-    assert [(item["event"], item["score"]) for item in pipe({"context": ["rest"]}, graph=loop)] == [("Feel sick", 1)]
+    assert [(item["event"], item["score"]) for item in pipe({"context": ["rest"]}, graph=loop)] == [("Feel sick", 0.1)]
     with pytest.raises(DataError, match="no edges"):
         pipe({"context": ["rest"]}, graph=loop.prune(2))
     with pytest.raises(DataError, match="question 0: 'context' has 0 events"):
@@ -90,6 +119,6 @@ def test_the_command(cli, pipe, graph, tmp_path):
     assert [json.loads(line) for line in cli(*ask, "--graph", tmp_path / "graph", "--json").splitlines()] == expected
     ranked = cli(*ask, "--candidate", "X eat soup", "--candidate", '{"predicate": "dig"}').splitlines()
     assert sorted(line[8:] for line in ranked) == ["X eat soup", "dig"]
-    assert "--candidate twice" in cli(*ask, fails=True)
+    assert "--candidate twice" in cli(*ask, "--candidate", "X eat soup", fails=True)
     assert "not valid JSON" in cli("next", "{oops", "--graph", tmp_path / "graph", fails=True)
     assert "no graph there" in cli(*ask, "--graph", tmp_path, fails=True)

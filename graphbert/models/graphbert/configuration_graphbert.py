@@ -8,7 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from ..configuration import NextEventConfig
 from .backbones import LAYERS
 
-ORDER_OFFSETS = (-2.0, -2.0, 0.0, 2.0)
+ORDER_OFFSETS = (-1.0, -1.0, 1.0, 3.0)
 
 
 class EncoderConfig(NextEventConfig):
@@ -76,7 +76,8 @@ class GraphBertConfig(EncoderConfig):
         event_layers: How many of the backbone's layers read each event alone. The rest read the chain. More is faster,
             and fewer learns more of the events' order. Default: half.
         order_offsets: Added to the order score before its soft minimum with the fit, after a context of 1, 2, ...
-            events; the last holds from there on. Lower gives the order more say. They can be changed after training.
+            events; the last holds from there on. Lower gives the order more say. A repeat gets none. They can be
+            changed after training.
         graph_loss_weight: Lambda, on the Tutor's loss.
         kl_weight: Within the Tutor's loss, on the KL divergence from the graph's edges.
         link_weight: Within the Tutor's loss, on finding each context's next event among those of the whole batch.

@@ -126,7 +126,8 @@ class GraphBertForMultipleChoice(EncoderForMultipleChoice):
         fit = encoded.link_scores + correction * encoded.read_mask
         order = order + ORDER_PRIOR + REPEAT_PRIOR * encoded.repeats
         offsets = order.new_tensor(self.config.order_offsets)
-        both = -torch.logaddexp(-fit, -order - offsets[encoded.context_sizes.clamp(max=len(offsets)) - 1, None])
+        offsets = offsets[encoded.context_sizes.clamp(max=len(offsets)) - 1, None] * (1 - encoded.repeats)
+        both = -torch.logaddexp(-fit, -order - offsets)
         logits = candidate_logits(torch.where(encoded.read_mask, both, fit), encoded.candidate_mask)
         outputs = {"logits": logits, "fit_scores": fit, "order_scores": order}
         if labels is not None and unrelated is not None:

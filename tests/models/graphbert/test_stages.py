@@ -65,7 +65,7 @@ def one_chain(model, processor, chain):
         torch.tensor(one[0]).double() for one in (processor.graph.adjacency(ids), processor.graph.frequencies(ids))
     ]
     rows = divergences(adjacency, *counted, neighbours, joint=False)
-    return informed @ keys[-1] + correction, order + 1 - 8 * features[0], (query, informed), keys[-1], rows
+    return informed @ keys[-1] + correction, order + 1 - 8 * features[0], (query, informed), keys[-1], features[0], rows
 
 
 @pytest.mark.parametrize(("event_layers", "attention_kind"), [(0, "eager"), (2, "sdpa")])
@@ -81,7 +81,9 @@ def test_outputs_and_gradients_match_the_equations(event_layers, attention_kind)
         size, rows = len(question["context"]), {}
         results = [one_chain(model, processor, [*question["context"], one]) for one in question["candidates"]]
         offset = -1.0 if size == 1 else 0.5
-        scores = torch.stack([-((-fit).exp() + (-order - offset).exp()).log() for fit, order, *_ in results])
+        scores = torch.stack(
+            [-((-fit).exp() + (-order - offset * (1 - again)).exp()).log() for fit, order, *_, again, _ in results]
+        )
         torch.testing.assert_close(output.logits[index, : len(scores)], scores)
         for number, (*_, kl) in enumerate(results):
             rows |= {(row, number if row == size else None): value for row, value in kl.items()}
