@@ -21,7 +21,8 @@ def undocumented(value):
     for name, member in vars(value).items() if inspect.isclass(value) else ():
         is_method = inspect.isroutine(member) or isinstance(member, property)
         overrides = any(hasattr(base, name) for base in value.__bases__)
-        if is_method and not (name.startswith("_") or overrides or member.__doc__):
+        is_field = name in inspect.get_annotations(value)
+        if is_method and not (name.startswith("_") or overrides or is_field or member.__doc__):
             yield f"{value.__qualname__}.{name}"
 
 

@@ -9,7 +9,6 @@ import pytest
 from datasets_scripts import load
 from graphbert import sample
 from graphbert.cli import synonyms
-from graphbert.ready import READY
 from tests.extras import require_parsers
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -69,7 +68,6 @@ def as_cec(row):
     return f"<Sentence>{text}</Sentence>"
 
 
-@pytest.mark.skipif("starter-zh" not in READY, reason="needs the Chinese ready weights")
 def test_chinese(follow, tmp_path):
     rows = [*({"text": text, "events": []} for text in NEWS), *load(sample.TRIGGERS, "triggers")]
     for split in ("train", "validation"):
