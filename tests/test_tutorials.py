@@ -18,7 +18,7 @@ SHORT_TRAINING = {
     "tlnn": ["--max-steps", 200, "--learning-rate", 0.02, "--dropout", 0],
 }
 SHORT_TRAINING["tlnn"] += ["--eval-steps", 200, "--save-steps", 200, "--eval-strategy=steps", "--save-strategy=steps"]
-ANSWER = re.compile(r"^ *\d+\.\d%  (.+?)(?:  \(.*)?$", re.MULTILINE)
+ANSWER = re.compile(r"^ *(?:\d+\.\d%|\?)  (.+?)(?:  \(.*)?$", re.MULTILINE)
 REPORTS = [
     "Researchers discovered a flaw. They reported it. The vendor released a patch. Users installed it.",
     "Hackers encrypted the files. They demanded a ransom. The clinic paid them. It restored its records.",
