@@ -1,4 +1,4 @@
-"""Fine-tune GraphBERT with LoRA in a plain accelerate loop.
+"""Fine-tune GraphBERT with LoRA in a plain accelerate loop. It needs the `lora` extra.
 
 accelerate launch examples/accelerate_loop.py CHAINS VALIDATION_QUESTIONS OUTPUT_DIR [BACKBONE]
 """

@@ -16,7 +16,10 @@ def lora_config(model: PreTrainedModel, **options: Any) -> "LoraConfig":
     The graph modules, the lattice and the heads start at random, so an adapter that left them out would be of no use.
     `options`, such as `r`, are `LoraConfig`'s.
     """
-    from peft import LoraConfig
+    try:
+        from peft import LoraConfig
+    except ImportError:
+        raise ImportError('LoRA needs peft: run `pip install ".[lora]"` in graphbert\'s folder') from None
 
     backbones = [module for module in model.base_model.modules() if isinstance(module, PreTrainedModel)][1:]
     if not backbones:

@@ -1,5 +1,7 @@
 """LoRA on the models that have a backbone."""
 
+import sys
+
 import pytest
 import torch
 from peft import PeftModel, get_peft_model
@@ -49,3 +51,9 @@ def test_an_adapter_trains_saves_and_reloads_with_every_new_module(name, tmp_pat
 def test_a_model_without_a_backbone_says_so(name):
     with pytest.raises(ValueError, match="no pretrained backbone"):
         lora_config(FAMILIES[name].build().model)
+
+
+def test_without_peft_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "peft", None)
+    with pytest.raises(ImportError, match=r"\.\[lora\]"):
+        lora_config(FAMILIES["graphbert"].build().model)

@@ -169,6 +169,8 @@ CONLLU = "".join(
     for name in "ab"
 )
 TOKEN = {"word": "走", "lemma": "走", "pos": "VERB", "tag": "VV", "relation": "root", "entity": ""}
+E_CARE = {"index": "a", "premise": "Rain fell.", "ask-for": "effect", "label": 0}
+E_CARE |= {"hypothesis1": "The road got wet.", "hypothesis2": "The road got dry."}
 NYT_EVENT = ("吃+完", "吃", "prep_at", "he", None, "home")
 CLOZE = "我们|pack|bag\nHOLDOUT_SEP\nwe|reach|city\nNEG_SEP\ncat|eat|fish\nit|rain|\nDOC_SEP\n"
 CASIE_EVENT = {"subtype": "a", "nugget": {"startOffset": 2, "endOffset": 4, "text": "起火"}}
@@ -186,6 +188,7 @@ SAMPLES = {
         *((f"RandomFifthSentenceQuiz{number}", f"End {number}.") for number in (1, 2)),
         ("AnswerRightEnding", "2"),
     ),
+    "e-care": Sample("e-care", "a.jsonl", "jsonl", [E_CARE, E_CARE | {"index": "b", "ask-for": "cause"}], 2),
     "nyt": Sample("nyt", "dev.txt", "binary", pickle.dumps([([NYT_EVENT], [NYT_EVENT, list(NYT_EVENT)], 1)] * 2, 2), 2),
     "nyt-tokens": Sample(
         "nyt-graph", "encoding_with_args.csv", "lines", NYT_TOKENS, 3, read_graph_tokens, " ", "id token"
