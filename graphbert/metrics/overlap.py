@@ -13,7 +13,7 @@ from datasets import Dataset
 
 from datasets_scripts import kind_of
 from datasets_scripts.cloze import identities_by_text
-from datasets_scripts.event_index import index_events
+from datasets_scripts.event_index import factual_chains, index_events
 from datasets_scripts.mcnc import chains_of
 
 from ..core.hub.side_files import TRAINING_ROWS_FILE
@@ -62,7 +62,8 @@ def _keys(rows: Dataset, every_cut: bool) -> Iterator[str]:
     if kind == "triggers":
         yield from ("".join(text.lower().split()) for text in rows["text"][:])
     elif kind in ("questions", "chains"):
-        events, (chains,) = index_events([(chains_of(rows) if kind == "questions" else rows, "events")])
+        # Questions are cut from the factual events, so a chain is known by those.
+        events, (chains,) = index_events([(factual_chains(chains_of(rows) if kind == "questions" else rows), "events")])
         texts = identities_by_text(events)
         for chain in chains:
             for end in range(2, len(chain) + 1) if every_cut else [len(chain)]:

@@ -159,8 +159,9 @@ def test_questions_from_training_chains_are_counted(cli, write_jsonl):
         {"context": context, "candidates": [tiny.event("rest"), answer], "label": 1}
         for context, answer in zip(contexts, answers, strict=True)
     ]
+    told = [steps[0], tiny.event("rest", modality="intended"), *steps[1:]]
     with pytest.warns(UserWarning, match="3 of the 5 scored rows are also training rows"):
-        metrics = graphbert.train("pmi", train=[{"events": steps}], validation=rows, output_dir="model")
+        metrics = graphbert.train("pmi", train=[{"events": told}], validation=rows, output_dir="model")
     assert metrics["eval_rows_seen_in_training"] == 3
     assert json.loads(cli("evaluate", "model", write_jsonl(rows[2:])))["rows_seen_in_training"] == 1
     ensemble = graphbert.train("ensemble", members=["model", "sgnn"], validation=rows, output_dir="both")
