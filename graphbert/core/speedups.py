@@ -1,6 +1,6 @@
 """Every private interface and process-wide setting that the package uses, with its reason.
 
-Each speed-up gains over 10% end to end, which `benchmarks/speedups.py` measures, and the package works without it.
+Each speed-up gains over 10% end to end, as docs/benchmarks.md shows, and the package works without it.
 """
 
 import ctypes
@@ -16,7 +16,8 @@ from typing import Any
 def lasting_objects() -> Iterator[None]:
     """Keep the garbage collector off all that the block makes, such as by importing torch and transformers.
 
-    Only the command does this, in its own process: a program that imports us keeps its collector as it was.
+    It saves nearly a third of a short command's time. Only the command does this, in its own process: a program that
+    imports us keeps its collector as it was.
     """
     gc.disable()
     try:
@@ -38,7 +39,7 @@ def on_torch_threads(job: Callable[[int], Any], count: int) -> list[Any] | None:
     """`job(0)` to `job(count - 1)`, side by side on torch's own threads. None where this build of torch has no way in.
 
     After each operation those threads keep spinning for some milliseconds, so a thread of ours competes with them for
-    a core. Against `ThreadPoolExecutor` on 2 cores, TLNN's pipeline is 20% faster, and its training step 49%.
+    a core. Against `ThreadPoolExecutor` on 2 cores, it saves a fifth of the time of `train tlnn`.
     """
     import torch
 
@@ -75,7 +76,7 @@ def fast_linear_layers(hidden: Any) -> AbstractContextManager[Any]:
     """A context in which linear layers on tensors like `hidden` go to oneDNN, where this build of torch has a way in.
 
     torch gives fp32 products to MKL, which runs at half of oneDNN's speed on AMD processors. oneDNN's operator has no
-    gradient, and torch already uses it for bf16.
+    gradient, and torch already uses it for bf16. It saves a fifth of the time of `predict starter`.
     """
     import torch
 
