@@ -45,7 +45,7 @@ EXAMPLES_FOLDER = Path(__file__).parents[2] / "examples"
 
 def announce(job):
     if RANK == 0:
-        print(f"\n## {job}", flush=True)
+        print(f"\n## {job}\n", end="", flush=True)  # in one write, which the other process cannot break into
 
 
 def command(job, *arguments, status=0):
@@ -129,6 +129,7 @@ def run_the_examples(out):
         announce(script)
         with patch.object(sys, "argv", [script, *arguments.format(out / script).split()]):
             runpy.run_path(str(EXAMPLES_FOLDER / script), run_name="__main__")
+        wait_for_all()  # Each process prints an example's results.
 
 
 def note_writes(out, log):
