@@ -7,7 +7,6 @@ import pytest
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
 from graphbert.pipelines.loading import load_pipeline
-from tests.contract.families import assert_same
 from tests.hub_server import USER
 
 
@@ -48,14 +47,15 @@ def test_a_cut_file_on_the_hub_is_named(hub, family, file):
         family.load(f"{USER}/model")
 
 
-def test_a_missing_file_is_an_error_or_changes_nothing(family, checkpoint, expected):
+def test_a_missing_file_is_an_error_or_changes_nothing(family, checkpoint):
+    expected = family.outputs(family.load(checkpoint))  # The model in memory differs from this by rounding.
     for path in files_of(checkpoint):
         whole = path.read_bytes()
         path.unlink()
         found = expected
         with suppress(Exception):
             found = family.outputs(family.load(checkpoint))
-        assert_same(found, expected, tolerance=1e-5)
+        assert found == expected, path.name
         path.write_bytes(whole)
 
 
