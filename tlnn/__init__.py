@@ -11,7 +11,7 @@ from .lexicon import Lexicon
 from .metrics import TriggerMetric, compute_trigger_metrics
 from .modeling_tlnn import TLNNForTokenClassification, TLNNModel
 from .pipeline import EventDetectionPipeline
-from .tagging import group_types
+from .tagging import group_types, roles_by_type
 from .tokenization_tlnn import TLNNTokenizer
 
 AutoConfig.register(TLNNConfig.model_type, TLNNConfig)
@@ -33,4 +33,5 @@ __all__ = [
     "TriggerMetric",
     "compute_trigger_metrics",
     "group_types",
+    "roles_by_type",
 ]

@@ -2,13 +2,18 @@
 
 import torch
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from transformers import AutoModel
+
+from graphbert.core.speedups import fast_linear_layers
 
 from .configuration_tlnn import TLNNConfig
 from .dropout import Dropout
 
 # The layers above learn at a high rate, and an encoder's hundreds of dimensions would saturate their gates.
 PROJECTION_GAIN = 0.3
+# On a CPU. A GPU needs whole batches to be fast, and has `gradient_checkpointing`.
+TOKENS_AT_ONCE, TOKENS_KEPT = 1600, 2400
 
 
 class BackboneEmbedding(nn.Module):
@@ -37,9 +42,34 @@ class BackboneEmbedding(nn.Module):
         sentences = pieces[pieces > 0].split([int(part.sum()) for part in counts.cpu().split(lengths.tolist())])
         # A sentence longer than the encoder's positions is read in equal parts.
         parts = [part for whole in sentences if len(whole) for part in whole.chunk(-(-len(whole) // self.room))]
-        inputs = nn.utils.rnn.pad_sequence([torch.cat([opening, part, closing]) for part in parts], batch_first=True)
-        padding = self.encoder.config.pad_token_id or 0
-        hidden = self.encoder(input_ids=(inputs - 1).where(inputs > 0, padding), attention_mask=(inputs > 0).long())[0]
-        rows, columns = (inputs[:, 2:] > 0).nonzero()[counts.cumsum(0) - counts].unbind(1)
-        vectors = hidden.flatten(0, 1).index_select(0, rows * inputs.shape[1] + columns + 1)
+        hidden = self._read([torch.cat([opening, part, closing]) for part in parts])
+        vectors = hidden.index_select(0, counts.cumsum(0) - counts)
         return vectors if self.projection is None else self.projection(self.dropout(vectors * PROJECTION_GAIN))
+
+    def _read(self, texts: list[Tensor]) -> Tensor:
+        """The vectors of the texts' pieces, one text after another, without the opening and closing tokens.
+
+        On a CPU the encoder takes a few texts of like length at a time. Training keeps the activations of the last
+        few alone and computes the others again, so the longest batch needs no more memory than a usual one.
+        """
+        groups: list[list[int]] = []
+        for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
+            if not groups or (len(groups[-1]) + 1) * len(texts[groups[-1][0]]) > self._tokens_at_once():
+                groups.append([])
+            groups[-1].append(index)
+        vectors, left = {}, sum(map(len, texts))
+        for group in groups:
+            ids = nn.utils.rnn.pad_sequence([texts[index] for index in group], batch_first=True)
+            again = torch.is_grad_enabled() and ids.is_cpu and left > TOKENS_KEPT
+            hidden = checkpoint(self._encode, ids, use_reentrant=False) if again else self._encode(ids)
+            vectors |= {index: row[1 : len(texts[index]) - 1] for index, row in zip(group, hidden, strict=True)}
+            left -= sum(len(texts[index]) for index in group)
+        return torch.cat([vectors[index] for index in range(len(texts))])
+
+    def _tokens_at_once(self) -> float:
+        return TOKENS_AT_ONCE if self.encoder.device.type == "cpu" else torch.inf
+
+    def _encode(self, ids: Tensor) -> Tensor:
+        padding = self.encoder.config.pad_token_id or 0
+        with fast_linear_layers(self.encoder.get_input_embeddings().weight):
+            return self.encoder(input_ids=(ids - 1).where(ids > 0, padding), attention_mask=(ids > 0).long())[0]

@@ -20,6 +20,9 @@ class TLNNConfig(PortableConfig):
     Args:
         type_groups: the event types, in groups that each have a CRF. Types of different groups may share a span.
             `tlnn.group_types` derives them from training rows.
+        type_sets: for a model of several corpora, each one's types by its name. Each set is scored on its own data.
+        roles: each type's argument roles. Without any, the model finds triggers alone.
+        factored_from: a group with this many types or more gets a `FactoredCRF`; None for no group.
         unit: the tokenizer's. With "word", sentences end as in English. Formats 1 and 2 lack it, and cut at `。`.
         vocab_size, sememe_vocab_size, word_vocab_size, vector_vocab_size, feature_vocab_size: the tokenizer's.
         unit_size: of a character's vector (a word's, in English).
@@ -41,7 +44,9 @@ class TLNNConfig(PortableConfig):
         sentence_end_ids: the units after which that model begins a new sentence; the tokenizer's.
         split_sentences: whether the pipeline reads each sentence of a text alone.
         check_language: whether the pipeline refuses text in another language than that of the training data.
-        min_score: a trigger with a lower probability is left out.
+        min_score, min_argument_score: a trigger, or an argument, with a lower probability is left out.
+        argument_size: of each direction of the argument tagger.
+        argument_reach: how many units from its trigger an argument may lie.
     """
 
     model_type = "tlnn"
@@ -51,6 +56,9 @@ class TLNNConfig(PortableConfig):
 
     pad_token_id: int | None = 0
     type_groups: list[list[str]] = field(default_factory=list)
+    type_sets: dict[str, list[str]] = field(default_factory=dict)
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    factored_from: int | None = None
     unit: str | None = None
     vocab_size: int = 2
     sememe_vocab_size: int = 2
@@ -79,6 +87,9 @@ class TLNNConfig(PortableConfig):
     split_sentences: bool = False
     check_language: bool = True
     min_score: float = 0.0
+    min_argument_score: float = 0.3
+    argument_size: int = 64
+    argument_reach: int = 128
     initializer_range: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -93,9 +104,21 @@ class TLNNConfig(PortableConfig):
         if isinstance(self.encoder_config, dict):
             self.encoder_config = AutoConfig.for_model(**self.encoder_config)
         self.type_groups = self.type_groups or [[UNTYPED]]
+        if unknown := sorted(self.roles.keys() - set(self.type_names)):
+            raise ValueError(f"roles names the type {unknown[0]!r}, which is in none of the type_groups")
         self.id2label = dict(enumerate(name for group in self.type_groups for name in tag_names(group)))
         self.label2id = {name: index for index, name in reversed(self.id2label.items())}
         super().__post_init__(**kwargs)
+
+    @property
+    def type_names(self) -> list[str]:
+        """In the order of their ids."""
+        return [name for group in self.type_groups for name in group]
+
+    @property
+    def role_names(self) -> list[str]:
+        """In the order of their ids."""
+        return sorted({role for own in self.roles.values() for role in own})
 
     @property
     def has_backbone(self) -> bool:

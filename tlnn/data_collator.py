@@ -3,22 +3,26 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from .configuration_tlnn import TLNNConfig
+from .ops import IGNORED
 from .padding import Encoding
 from .sentences import END_MARKS, sentence_spans
-from .tagging import Trigger, encode_triggers, triggers_of
+from .tagging import Trigger, arguments_of, encode_arguments, encode_triggers, triggers_of
 from .tokenization_tlnn import TLNNTokenizer
 from .units import unit_offsets
 
 
 @dataclass
 class DataCollatorForTLNN:
-    """Batches rows, `{text, events: [{start, end, type}]}`, or what `encode` made of them.
+    """Batches rows, `{text, events: [{start, end, type, arguments}]}`, or what `encode` made of them.
+
+    A row may list the `types` that it was labelled for. It then says nothing against a group that holds any other.
 
     `Trainer` keeps the raw rows' columns only with `remove_unused_columns=False`. `rows.map(collator.encode)` works
     with its defaults, and tokenizes once rather than every epoch.
@@ -35,7 +39,13 @@ class DataCollatorForTLNN:
         offsets = encoding.pop("offset_mapping")
         if "events" in row:
             tags, _ = encode_triggers(triggers_of(row["events"]), offsets, self.config.type_groups)
+            if row.get("types") is not None:
+                silent = [not set(group) <= set(row["types"]) for group in self.config.type_groups]
+                tags[(tags == 0) & silent] = IGNORED
             encoding["labels"] = tags[:, 0] if tags.shape[1] == 1 else tags
+            if roles := self.config.role_names:
+                encoded = encode_arguments(row["events"] or (), offsets, self.config.type_names, roles)
+                encoding["triggers"], encoding["arguments"] = encoded
         return encoding
 
     def inexpressible(self, row: Mapping[str, Any]) -> list[Trigger]:
@@ -55,10 +65,10 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int, unit: str) ->
         if len(text) <= limit:
             yield row
             continue
-        triggers = triggers_of(row["events"])
+        events = sorted(row["events"] or (), key=itemgetter("start"))
         inside = np.zeros(len(text) + 1, dtype=bool)
-        for first, stop, _ in triggers:
-            inside[first + 1 : stop] = True
+        for event in events:
+            inside[event["start"] + 1 : event["end"]] = True
         while start < len(text):
             end = min(start + limit, len(text))
             if end < len(text):
@@ -66,14 +76,23 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int, unit: str) ->
                 end = start + last_sentence if last_sentence else text.rfind(" ", start, end) + 1 or end
             while inside[end]:
                 end += 1
-            own = triggers[bisect_left(triggers, (start,)) : bisect_left(triggers, (end,))]
-            events = [{"start": first - start, "end": stop - start, "type": kind} for first, stop, kind in own]
-            yield {"text": text[start:end], "events": events}
+            first, stop = (bisect_left(events, edge, key=itemgetter("start")) for edge in (start, end))
+            yield {**row, "text": text[start:end], "events": [_moved(one, start, end) for one in events[first:stop]]}
             start = end
+
+
+def _moved(event: Mapping[str, Any], start: int, end: int) -> dict[str, Any]:
+    """The event in the text from `start` to `end`, with the arguments that lie there."""
+    moved = {"start": event["start"] - start, "end": event["end"] - start, "type": event.get("type")}
+    if event.get("arguments") is not None:
+        within = (one for one in arguments_of(event) if start <= one[0] and one[1] <= end)
+        moved["arguments"] = [{"start": one[0] - start, "end": one[1] - start, "role": one[2]} for one in within]
+    return moved
 
 
 def vary_endings(rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
     """Takes the closing punctuation off every other row. Or a model learns that no text ends with a trigger."""
     for index, row in enumerate(rows):
-        end = max([len(row["text"].rstrip(f"{END_MARKS}；; \n")), *(event["end"] for event in row["events"] or ())])
+        ends = (end for one in row["events"] or () for end in (one["end"], *(span[1] for span in arguments_of(one))))
+        end = max([len(row["text"].rstrip(f"{END_MARKS}；; \n")), *ends])
         yield {**row, "text": row["text"][:end]} if index % 2 else row

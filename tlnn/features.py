@@ -8,6 +8,7 @@ from tokenizers import Tokenizer
 from .units import fold, split_units, zero_digits
 
 FEATURES = (None, "bigram", "segment", "characters", "pieces")
+UNITS_REMEMBERED = 50_000
 MAX_PARTS = 24  # of one unit; a longer one, such as a URL, is known by its beginning
 
 
@@ -31,8 +32,16 @@ class PieceEncoder:
         if len(self.specials) != 2:
             raise ValueError("the backbone must be an encoder that opens and closes a text with one token each")
         self.unknown = self.tokenizer.token_to_id(getattr(self.tokenizer.model, "unk_token", None) or "<unk>") or 0
+        self._seen: dict[tuple[str, bool], list[int]] = {}
 
     def __call__(self, unit: str, after_space: bool) -> list[int]:
+        if (ids := self._seen.get((unit, after_space))) is None:
+            if len(self._seen) == UNITS_REMEMBERED:
+                self._seen.clear()
+            ids = self._seen[unit, after_space] = self._encode(unit, after_space)
+        return ids
+
+    def _encode(self, unit: str, after_space: bool) -> list[int]:
         # bert-base-chinese has lower-case letters only, but does not lower-case.
         for form in unit.encode(errors="replace").decode(), fold(unit):
             ids = self.tokenizer.encode(" " * after_space + form, add_special_tokens=False).ids or [self.unknown]

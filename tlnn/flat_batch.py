@@ -17,13 +17,9 @@ class FlatBatch(NamedTuple):
     sense_ids: Tensor | None = None  # of the distinct senses, in the lexicon
 
     def padded(self, values: Tensor, fill: int = 0) -> Tensor:
-        return pad_rows(values, self.mask, fill)
-
-
-def pad_rows(values: Tensor, mask: Tensor, fill: int = 0) -> Tensor:
-    """`[units, size]` to `[batch, length, size]`."""
-    padded = values.new_full((mask.numel(), values.shape[1]), fill)
-    return padded.index_copy_(0, mask.flatten().nonzero()[:, 0], values).unflatten(0, mask.shape)
+        """`[units, size]` to `[batch, length, size]`."""
+        padded = values.new_full((self.mask.numel(), values.shape[1]), fill)
+        return padded.index_copy_(0, self.mask.flatten().nonzero()[:, 0], values).unflatten(0, self.mask.shape)
 
 
 def hidden_units(count: int, rate: float) -> np.ndarray:
@@ -55,3 +51,18 @@ def flat_edges(
     examples = np.empty(len(distinct), dtype=np.int64)
     examples[index] = places
     return np.stack([first, last, index]).T, examples
+
+
+def flat_arguments(triggers: np.ndarray, arguments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The model's padded inputs as `ArgumentTagger` takes them."""
+    is_trigger, is_argument = triggers[:, :, 0] >= 0, arguments[:, :, 0] >= 0
+    flat = arguments[is_argument]
+    flat[:, 0] += bounds(is_trigger.sum(1))[is_argument.nonzero()[0]]
+    return np.column_stack([is_trigger.nonzero()[0], triggers[is_trigger]]), flat
+
+
+def argument_counts(found: np.ndarray, gold: np.ndarray, sentences: np.ndarray, size: int) -> Tensor:
+    """`[size, 3]`: each sentence's right, found and gold arguments. `sentences` has each trigger's."""
+    predicted, wanted = (set(map(tuple, rows.tolist())) for rows in (found, gold))
+    owners = (sentences[[row[0] for row in rows]] for rows in (predicted & wanted, predicted, wanted))
+    return torch.from_numpy(np.column_stack([np.bincount(own, minlength=size) for own in owners]))

@@ -1,4 +1,4 @@
-"""Strict precision, recall and F1 of triggers."""
+"""Strict precision, recall and F1 of triggers and their arguments."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -9,8 +9,11 @@ import evaluate
 import numpy as np
 
 from .lexicon import Lexicon
-from .tagging import UNTYPED, decode_spans
+from .tagging import UNTYPED, arguments_of, decode_spans, triggers_of
 from .units import fold, natural_unit, unit_offsets
+
+ON_GOLD_TRIGGERS = "argument_on_gold_triggers"
+ARGUMENT_SCORES = ("argument", "argument_by_type", ON_GOLD_TRIGGERS)
 
 Found = tuple[int, int, int, str]  # the row, start, end and type
 _TRIGGERS = datasets.List(
@@ -48,9 +51,33 @@ def counts_by_text(predictions: Iterable[Any], references: Iterable[Any]) -> np.
     return np.array(counts, np.int64).reshape(-1, 2, 3)
 
 
-def scores_of_counts(counts: np.ndarray) -> dict[str, float]:
-    """Micro precision, recall and F1, from `counts_by_text`."""
-    totals = zip(("identification", "classification"), counts.sum(0).tolist(), strict=True)
+def argument_counts_by_text(predictions: Iterable[Any], references: Iterable[Any]) -> np.ndarray:
+    """Each text's right, predicted and gold arguments, `[texts, 2, 3]`: with their trigger, then with its type alone.
+
+    What is predicted for a gold trigger whose `arguments` are null, and so unlabelled, does not count.
+    """
+    counts = []
+    for found, gold in zip(predictions, references, strict=True):
+        unlabelled = triggers_of(event for event in gold if event.get("arguments") is None)
+        strict = [
+            {
+                (trigger, argument)
+                for event in events
+                if (trigger := triggers_of([event])[0]) not in unlabelled
+                for argument in arguments_of(event)
+            }
+            for events in (found, gold)
+        ]
+        by_type = [{(trigger[2], argument) for trigger, argument in pairs} for pairs in strict]
+        counts.append([(len(own & wanted), len(own), len(wanted)) for own, wanted in (strict, by_type)])
+    return np.array(counts, np.int64).reshape(-1, 2, 3)
+
+
+def scores_of_counts(
+    counts: np.ndarray, names: Sequence[str] = ("identification", "classification")
+) -> dict[str, float]:
+    """Micro precision, recall and F1, from `[texts, names, 3]` counts."""
+    totals = zip(names, counts.sum(0).tolist(), strict=True)
     return {f"{name}_{measure}": value for name, total in totals for measure, value in _scores(*total).items()}
 
 
@@ -108,6 +135,8 @@ class TriggerMetric(evaluate.Metric):
 def compute_trigger_metrics(prediction: Any, inexpressible: int = 0) -> dict[str, float]:
     """A `compute_metrics` for `Trainer`: classification scores from the Viterbi tags.
 
+    A model with roles also gets the F1 of its arguments on the gold triggers. `mean_f1` is the mean of the F1s.
+
     Labels lack the gold triggers that the model cannot express. Bind their number (see
     `DataCollatorForTLNN.inexpressible`) with `functools.partial`, and they lower recall as they should.
     """
@@ -116,6 +145,10 @@ def compute_trigger_metrics(prediction: Any, inexpressible: int = 0) -> dict[str
         chains = np.moveaxis(np.atleast_3d(tags), 2, 0)
         return {tuple(span) for span in decode_spans(chains.ravel()).tolist()}
 
-    found, gold = triggers(prediction.predictions), triggers(prediction.label_ids)
+    tags, *counts = prediction.predictions if isinstance(prediction.predictions, tuple) else [prediction.predictions]
+    found, gold = triggers(tags), triggers(prediction.label_ids)
     scores = _scores(len(found & gold), len(found), len(gold) + inexpressible)
-    return {f"classification_{measure}": value for measure, value in scores.items()}
+    metrics = {f"classification_{measure}": value for measure, value in scores.items()}
+    if counts:
+        metrics[f"{ON_GOLD_TRIGGERS}_f1"] = _scores(*counts[0].sum(0).tolist())["f1"]
+    return metrics | {"mean_f1": float(np.mean([value for name, value in metrics.items() if name.endswith("_f1")]))}

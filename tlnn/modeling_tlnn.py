@@ -15,14 +15,23 @@ from transformers.utils import ModelOutput
 from graphbert.core.hub import PortableModel
 from graphbert.core.sharding import shard_count, unit_gradient
 
+from .arguments import ArgumentTagger
+from .cell import LatticeCell, start_remembering
 from .configuration_tlnn import TLNNConfig
 from .dropout import Dropout
 from .embeddings import UNKNOWN_ID, SenseEmbeddings, UnitEmbeddings
-from .flat_batch import FlatBatch, flat_edges, hidden_units, pad_rows
-from .ops import CRF, IGNORED, LatticeWeights, lattice_lstm
+from .factored_crf import FactoredCRF
+from .flat_batch import FlatBatch, argument_counts, flat_arguments, flat_edges, hidden_units
+from .ops import CRF, IGNORED, lattice_lstm
+from .ops.bilstm import bilstm
 from .ops.schedule import bounds, ranges
-from .tagging import decode_spans, legal_transitions
+from .tagging import decode_spans, legal_transitions, tag_names
 from .type_prior import TypePrior
+
+ENCODER = "tlnn.embeddings.feature.encoder"  # where a pretrained one lies in the model
+
+Span = tuple[int, int, str, float]
+Event = tuple[int, int, str, float, list[Span]]
 
 
 @dataclass
@@ -33,29 +42,13 @@ class TLNNOutput(ModelOutput):
         logits: `[batch, units, tags]`, the CRFs' emissions side by side. Their argmax need not be legal: use `tags`.
         tags: the Viterbi paths, without spans under the config's `min_score`; shaped like `labels`, with -100 for
             padding. None in training mode.
+        argument_counts: `[batch, 3]`: the right, predicted and gold arguments of `triggers`. None in training mode.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
     tags: Tensor | None = None
-
-
-class LatticeCell(nn.Module):
-    """One direction's weights; see `LatticeWeights`."""
-
-    def __init__(self, unit_size: int, sense_size: int, size: int) -> None:
-        super().__init__()
-        self.unit = nn.Parameter(torch.empty(unit_size, 5 * size))
-        self.unit_bias = nn.Parameter(torch.empty(5 * size))
-        self.sense = nn.Parameter(torch.empty(sense_size, 3 * size))
-        self.sense_bias = nn.Parameter(torch.empty(3 * size))
-        self.recurrent = nn.Parameter(torch.empty(size, 6 * size))
-        self.attention = nn.Parameter(torch.empty(size, size))
-        self.merge = nn.Parameter(torch.empty(size, size))
-
-    def weights(self, detached: bool) -> LatticeWeights:
-        weights = (getattr(self, name) for name in LatticeWeights._fields)
-        return LatticeWeights._make(map(Tensor.detach, weights) if detached else weights)
+    argument_counts: Tensor | None = None
 
 
 class Shortcut(nn.Linear):
@@ -81,17 +74,10 @@ class TLNNPreTrainedModel(PortableModel):
             for weight in module.parameters(recurse=False):
                 (init.xavier_uniform_ if weight.dim() > 1 else init.zeros_)(weight)
             if isinstance(module, LatticeCell):
-                _start_remembering(module.unit_bias, len(module.merge), forgets=False)
-                _start_remembering(module.sense_bias, len(module.merge), forgets=True)
+                start_remembering(module.unit_bias, len(module.merge), forgets=False)
+                start_remembering(module.sense_bias, len(module.merge), forgets=True)
             elif isinstance(module, nn.LSTM) and not module.bidirectional:
-                _start_remembering(module.get_parameter("bias_ih_l0"), module.hidden_size, forgets=True)
-
-
-def _start_remembering(bias: Tensor, size: int, forgets: bool) -> None:
-    """Biases the input gate, and the forget gate after it, so that cells start with memories of 2 to 50 steps."""
-    ramp = torch.linspace(0, 4, size, device=bias.device)
-    gates = torch.cat([-ramp, ramp * forgets])
-    init.copy_(bias, nn.functional.pad(gates, (0, len(bias) - len(gates))))
+                start_remembering(module.get_parameter("bias_ih_l0"), module.hidden_size, forgets=True)
 
 
 class TLNNModel(TLNNPreTrainedModel):
@@ -166,45 +152,37 @@ class TLNNModel(TLNNPreTrainedModel):
         """`[units, 2 * hidden_size]`, one sentence after another. `probing` spares the lattice's weights a gradient."""
         units, *senses = map(self.dropout, batch.vectors)
         if not senses:
-            return self._plain_lstm(units, batch.lengths)
+            return bilstm(self.directions, units, batch.lengths)
         weights = [cast(LatticeCell, direction).weights(probing) for direction in self.directions]
         return lattice_lstm(units, senses[0], batch.lengths, batch.edges, weights, self.config.gate_sharpness)
 
-    def _plain_lstm(self, units: Tensor, lengths: np.ndarray) -> Tensor:
-        """Two one-way passes with the padding last, which is several times faster than a packed sequence."""
-        if not len(units):
-            return units.new_zeros(0, 2 * self.config.hidden_size)
-        outputs = []
-        for lstm, backwards in zip(self.directions, (False, True), strict=True):
-            sizes = lengths[::-1].copy() if backwards else lengths
-            mask = torch.from_numpy(np.arange(sizes.max()) < sizes[:, None]).to(units.device)
-            padded = pad_rows(units.flip(0) if backwards else units, mask)
-            hidden = lstm(padded.transpose(0, 1))[0].transpose(0, 1)[mask]
-            outputs.append(hidden.flip(0) if backwards else hidden)
-        return torch.cat(outputs, dim=1)
-
 
 class TLNNForTokenClassification(TLNNPreTrainedModel):
-    """TLNN with a CRF for each group of types."""
+    """TLNN with a CRF for each group of types, and an argument tagger if the config has `roles`."""
 
     def __init__(self, config: TLNNConfig) -> None:
         super().__init__(config)
         self.tlnn = TLNNModel(config)
-        crfs = [CRF(*legal_transitions(group)) for group in config.type_groups]
-        self.crfs, self.tag_counts = nn.ModuleList(crfs), [len(crf.transitions) for crf in crfs]
+        self.crfs = nn.ModuleList(
+            FactoredCRF() if len(group) >= (config.factored_from or np.inf) else CRF(*legal_transitions(group))
+            for group in config.type_groups
+        )
+        self.tag_counts = [len(tag_names(group)) for group in config.type_groups]
         tags = sum(self.tag_counts)
         self.classifier = nn.Linear(2 * config.hidden_size, tags)
         self.shortcut = Shortcut(self.tlnn.embeddings.size, tags, bias=False) if config.shortcut else None
         self.type_prior = TypePrior(config) if config.type_prior else None
+        size = 2 * config.hidden_size + self.tlnn.embeddings.size
+        self.argument_tagger = ArgumentTagger(config, size) if config.role_names else None
         self.post_init()
 
     @classmethod
-    def from_backbone(cls, backbone: str, config: TLNNConfig) -> "TLNNForTokenClassification":
-        """A new model whose units' vectors come from the pretrained encoder `backbone`."""
-        encoder = AutoModel.from_pretrained(backbone, dtype=torch.float32)
+    def from_backbone(cls, backbone: str, config: TLNNConfig, **options: Any) -> "TLNNForTokenClassification":
+        """A new model whose units' vectors come from a pretrained encoder. `options` go to its `from_pretrained`."""
+        encoder = AutoModel.from_pretrained(backbone, dtype=torch.float32, **options)
         config.encoder_config, config.feature_encoder = encoder.config, "backbone"
         model = cls(config)
-        target = model.get_submodule("tlnn.embeddings.feature.encoder")
+        target = model.get_submodule(ENCODER)
         weights = encoder.state_dict()
         target.load_state_dict({name: weights[name] for name in target.state_dict()})
         return model
@@ -217,6 +195,8 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         sense_features: Tensor | None = None,
         feature_ids: Tensor | None = None,
         labels: Tensor | None = None,
+        triggers: Tensor | None = None,
+        arguments: Tensor | None = None,
         **kwargs: Any,
     ) -> TLNNOutput:
         """As `TLNNModel.forward`.
@@ -224,19 +204,29 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         Args:
             labels: `[batch, units]`, or `[batch, units, groups]` with several groups of types: each unit's tag within
                 its group. Where a label is -100, any tag counts as right.
+            triggers: `[batch, triggers, 3]`, those whose arguments are labelled: start, end and type. -1 pads it.
+            arguments: `[batch, arguments, 4]`: the trigger's place in its row of `triggers`, start, end and role.
         """
         batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
         if labels is not None and self.training and self.config.adversarial_noise and torch.is_grad_enabled():
             batch = self._perturbed(batch, labels)
-        logits, prior_loss = self._with_prior(self._logits(batch), batch, input_ids, labels)
-        loss, tags = None if labels is None else self._loss(logits, batch, labels) + prior_loss, None
+        states = self.tlnn.encode(batch)
+        logits, prior_loss = self._with_prior(self._logits(states, batch), batch, input_ids, labels)
+        loss, tags, counts = None if labels is None else self._loss(logits, batch, labels) + prior_loss, None, None
         if not self.training:
             paths = [self._confident_tags(crf, chain, batch.lengths) for crf, chain in self._chains(logits)]
             tags = batch.padded(torch.stack(paths, dim=1), IGNORED).squeeze(2)
-        return TLNNOutput(loss=loss, logits=batch.padded(logits), tags=tags)
+        if self.argument_tagger and loss is not None and triggers is not None and arguments is not None:
+            given, gold = flat_arguments(triggers.cpu().numpy(), arguments.cpu().numpy())
+            inputs = torch.cat([states, batch.vectors[0]], dim=1), batch.lengths, given
+            loss = loss + self.argument_tagger(*inputs, gold) / len(batch.lengths)
+            if not self.training:
+                counts = argument_counts(self.argument_tagger.find(*inputs)[0], gold, given[:, 0], len(batch.lengths))
+                counts = counts.to(logits.device)
+        return TLNNOutput(loss=loss, logits=batch.padded(logits), tags=tags, argument_counts=counts)
 
-    def _logits(self, batch: FlatBatch, probing: bool = False) -> Tensor:
-        logits = self.classifier(self.tlnn.dropout(self.tlnn.encode(batch, probing)))
+    def _logits(self, states: Tensor, batch: FlatBatch) -> Tensor:
+        logits = self.classifier(self.tlnn.dropout(states))
         return logits if self.shortcut is None else logits + self.shortcut(self.tlnn.dropout(batch.vectors[0]))
 
     def _with_prior(
@@ -274,32 +264,63 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
     def _perturbed(self, batch: FlatBatch, labels: Tensor) -> FlatBatch:
         """The batch with its vectors moved a little, in the direction that raises the loss the most."""
         probes = [vectors.detach().requires_grad_() for vectors in batch.vectors]
-        loss = self._loss(self._logits(batch._replace(vectors=probes), probing=True), batch, labels)
+        probed = batch._replace(vectors=probes)
+        loss = self._loss(self._logits(self.tlnn.encode(probed, probing=True), probed), batch, labels)
         distance = self.config.adversarial_noise * (len(batch.lengths) * shard_count()) ** 0.5
         gradients = torch.autograd.grad(loss, probes, materialize_grads=True)
         moves = (distance * move for move in map(unit_gradient, gradients, [None, batch.sense_ids]))
         return batch._replace(vectors=[vectors + move for vectors, move in zip(batch.vectors, moves, strict=True)])
 
+    def find_triggers(self, *inputs: Any, **named: Any) -> list[list[tuple[int, int, str, float]]]:
+        """The `(start, end, type, probability)` of all spans on each sentence's Viterbi paths, without padding."""
+        return [[event[:4] for event in events] for events in self.find_events(*inputs, **named, with_arguments=False)]
+
     @torch.no_grad()
-    def find_triggers(
+    def find_events(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,
         lattice: Tensor | None = None,
         sense_features: Tensor | None = None,
         feature_ids: Tensor | None = None,
-    ) -> list[list[tuple[int, int, str, float]]]:
-        """The `(start, end, type, probability)` of all spans on each sentence's Viterbi paths, without padding."""
+        *,
+        min_score: float = 0.0,
+        with_arguments: bool = True,
+        triggers: np.ndarray | None = None,
+    ) -> list[list[Event]]:
+        """Each sentence's `(start, end, type, probability, arguments)`, counting units without the padding.
+
+        An argument is `(start, end, role, probability)`. `triggers`, rows of sentence, start, end and type id, take
+        the place of those that the model would find.
+        """
         batch = self.tlnn.embed(input_ids, attention_mask, lattice, sense_features, feature_ids)
-        lengths, offsets = batch.lengths, bounds(batch.lengths)
-        found: list[list[tuple[int, int, str, float]]] = [[] for _ in lengths]
-        logits, _ = self._with_prior(self._logits(batch), batch, input_ids)
-        for (crf, chain), types in zip(self._chains(logits), self.config.type_groups, strict=True):
+        states = self.tlnn.encode(batch)
+        if triggers is None:
+            logits, _ = self._with_prior(self._logits(states, batch), batch, input_ids)
+            triggers, scores = self._triggers(logits, batch.lengths)
+            triggers, scores = triggers[scores >= min_score], scores[scores >= min_score]
+        else:
+            scores = np.ones(len(triggers))
+        arguments: list[list[Span]] = [[] for _ in scores]
+        if self.argument_tagger and with_arguments:
+            roles, units = self.config.role_names, torch.cat([states, batch.vectors[0]], dim=1)
+            spans, probabilities = self.argument_tagger.find(units, batch.lengths, triggers)
+            for (owner, start, end, role), score in zip(spans.tolist(), probabilities.tolist(), strict=True):
+                arguments[owner].append((start, end, roles[role], score))
+        types = self.config.type_names
+        found: list[list[Event]] = [[] for _ in batch.lengths]
+        for (row, start, end, kind), score, own in zip(triggers.tolist(), scores.tolist(), arguments, strict=True):
+            found[row].append((start, end, types[kind], score, own))
+        return [sorted(events) for events in found]
+
+    def _triggers(self, logits: Tensor, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of sentence, start, end and type id; and their probabilities."""
+        offsets, first_types = bounds(lengths), bounds(np.array(list(map(len, self.config.type_groups))))
+        found, scores = [], []
+        for (crf, chain), first_type in zip(self._chains(logits), first_types[:-1], strict=True):
             tags = crf.decode(chain, lengths)
             spans = decode_spans(tags.cpu().numpy())
-            scores = crf.span_probabilities(chain, lengths, tags, spans)
+            scores.append(crf.span_probabilities(chain, lengths, tags, spans).cpu().numpy())
             rows = np.searchsorted(offsets, spans[:, 0], "right") - 1
-            spans[:, :2] -= offsets[rows, None]
-            for row, (start, end, kind), score in zip(rows.tolist(), spans.tolist(), scores.tolist(), strict=True):
-                found[row].append((start, end, types[kind], score))
-        return [sorted(triggers) for triggers in found]
+            found.append(np.column_stack([rows, spans[:, :2] - offsets[rows, None], spans[:, 2] + first_type]))
+        return np.concatenate(found), np.concatenate(scores)

@@ -43,6 +43,9 @@ def pad_encodings(encodings: Sequence[Mapping[str, Any]], length: int, side: str
         for name, (fill, entry) in _PER_UNIT.items()
         if name in columns
     }
+    for name, entry in ("triggers", (3,)), ("arguments", (4,)):
+        if name in columns:
+            batch[name] = _stack(columns[name], max(map(len, columns[name])), -1, entry, left=False)
     if matcher is not None and "lattice" in columns:
         width = max(map(len, columns["lattice"]))
         lattice = batch["lattice"] = _stack(columns["lattice"], width, -1, (3,), left=False)

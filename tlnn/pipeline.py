@@ -1,7 +1,10 @@
 """`pipeline("event-detection")`."""
 
 import reprlib
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Mapping
+from itertools import repeat
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +12,9 @@ import numpy as np
 from graphbert.core.pipeline import BatchedPipeline, Options
 
 from .configuration_tlnn import TLNNConfig
+from .modeling_tlnn import Event
 from .sentences import sentence_spans
+from .tagging import Trigger, triggers_of, unit_spans
 from .units import window_length
 
 MAX_CHARACTERS = 50_000_000  # of one text
@@ -23,6 +28,12 @@ class Window(NamedTuple):
     text: str
     offset: int
     core: range
+    triggers: list[Trigger] | None = None  # those that were given, in place of the model's own
+
+
+class _Labelled(NamedTuple):
+    text: str
+    triggers: list[Trigger]
 
 
 def windows(text: str, length: int, offset: int = 0) -> list[Window]:
@@ -37,7 +48,7 @@ def windows(text: str, length: int, offset: int = 0) -> list[Window]:
 
 
 def _text_of(item: Any, index: int) -> str:
-    text = item.get("text") if isinstance(item, Mapping) else item
+    text = item.get("text") if isinstance(item, Mapping) else item.text if isinstance(item, _Labelled) else item
     if not isinstance(text, str):
         raise ValueError(f"input {index}: expected a text, or a row with a 'text', found {reprlib.repr(item)}")
     if len(text) > MAX_CHARACTERS:
@@ -46,13 +57,15 @@ def _text_of(item: Any, index: int) -> str:
 
 
 class EventDetectionPipeline(BatchedPipeline):
-    """Finds the triggers in text of any length.
+    """Finds the events in text of any length.
 
     A text, or a row with a `text`, gives `[{"trigger", "type", "start", "end", "score"}]` in text order. A list, a
     dataset, a DataFrame or any other iterable gives a list of those. `score` is the probability of that span with that
-    type.
+    type. A model that learned roles also gives each trigger `arguments`, `[{"role", "text", "start", "end", "score"}]`.
 
     Args:
+        types: Give only triggers of these types. A name in the config's `type_sets` stands for all of its types.
+        arguments: False leaves the arguments out, and saves their time.
         min_score: Leave out triggers with a lower score. By default the config's.
         device: Without a pretrained encoder, the model by default stays where it is, which after loading is the CPU.
     """
@@ -68,15 +81,51 @@ class EventDetectionPipeline(BatchedPipeline):
             kwargs["device"] = model.device
         super().__init__(model, *args, **kwargs)
 
-    def _sanitize_parameters(self, min_score: float | None = None, **others: Any) -> tuple[Options, Options, Options]:
+    def _sanitize_parameters(
+        self,
+        min_score: float | None = None,
+        types: str | Iterable[str] | None = None,
+        arguments: bool | None = None,
+        **unknown: Any,
+    ) -> tuple[Options, Options, Options]:
+        if unknown:
+            known = "min_score, types, arguments"
+            raise TypeError(f"the event-detection pipeline has no option {', '.join(sorted(unknown))}; it has {known}")
         if min_score is not None and not 0 <= min_score <= 1:
             raise ValueError(f"min_score is {min_score}; use a probability, from 0 to 1")
-        return super()._sanitize_parameters(**others, **{} if min_score is None else {"min_score": min_score})
+        during = {"min_score": min_score, "with_arguments": arguments}
+        after = {} if types is None else {"types": self._types([types] if isinstance(types, str) else types)}
+        return {}, {name: value for name, value in during.items() if value is not None}, after
+
+    def _types(self, names: Iterable[str]) -> set[str]:
+        config = self.model.config
+        types = {kind for name in names for kind in config.type_sets.get(name, [name])}
+        if unknown := sorted(types - set(config.type_names)):
+            known = ", ".join([*config.type_sets, *config.type_names])
+            raise ValueError(f"the model has no type {unknown[0]!r}; it has {shorten(known, 300)}")
+        return types
+
+    def find_arguments(self, rows: Iterable[Mapping[str, Any]], **options: Any) -> list[Found]:
+        """The events of each row's own triggers, `{text, events: [{start, end, type}]}`, with the model's arguments.
+
+        A trigger of a type that the model does not know gets none.
+        """
+        if not self.model.config.role_names:
+            raise ValueError("this model learned no arguments; train one on data that has them")
+        given = [_Labelled(_text_of(row, index), triggers_of(row["events"])) for index, row in enumerate(rows)]
+        results = []
+        for (text, triggers), events in zip(given, self.stream(given, **options), strict=True):
+            found = {(event["start"], event["end"], event["type"]): event["arguments"] for event in events}
+            results.append([_event(text, 0, *one, 1.0) | {"arguments": found.get(one, [])} for one in triggers])
+        return results
 
     def prepare(self, inputs: list[Any], first_index: int) -> list[list[Window]]:
         cut = [self._windows(_text_of(item, index)) for index, item in enumerate(inputs, first_index)]
         if self.model.config.check_language:
             self.tokenizer.language_check([window.text for own in cut for window in own], under_way=first_index > 0)
+        for item, own in zip(inputs, cut, strict=True):
+            if isinstance(item, _Labelled):
+                own[:] = (_with_triggers(window, item.triggers) for window in own)
         return cut
 
     def _windows(self, text: str) -> list[Window]:
@@ -96,14 +145,20 @@ class EventDetectionPipeline(BatchedPipeline):
         places = zip(batch, [encoding.pop("offset_mapping") for encoding in encodings], strict=True)
         return {"places": places, "tensors": self.tokenizer.pad(encodings, return_tensors="pt").data}
 
-    def _forward(self, inputs: dict[str, Any]) -> Any:
-        return zip(inputs["places"], self.model.find_triggers(**inputs["tensors"]), strict=True)
+    def _forward(self, inputs: dict[str, Any], min_score: float | None = None, with_arguments: bool = True) -> Any:
+        config, places = self.model.config, list(inputs["places"])
+        found = self.model.find_events(
+            **inputs["tensors"],
+            min_score=config.min_score if min_score is None else min_score,
+            with_arguments=with_arguments,
+            triggers=None if places[0][0].triggers is None else _given_triggers(places, config.type_names),
+        )
+        return zip(places, found, repeat(with_arguments and bool(config.roles)), strict=False)
 
-    def postprocess(self, outputs: Any, min_score: float | None = None) -> list[Found]:
-        least = self.model.config.min_score if min_score is None else min_score
+    def postprocess(self, outputs: Any, types: Collection[str] | None = None) -> list[Found]:
         return [
-            _triggers(window, offsets, [one for one in spans if one[3] >= least])
-            for (window, offsets), spans in outputs
+            _events(window, offsets, [one for one in found if types is None or one[2] in types], with_arguments)
+            for (window, offsets), found, with_arguments in outputs
         ]
 
     def join(self, results: list[Found]) -> Found:
@@ -120,12 +175,39 @@ class EventDetectionPipeline(BatchedPipeline):
         return joined
 
 
-def _triggers(window: Window, offsets: np.ndarray, spans: list[tuple[int, int, str, float]]) -> Found:
-    triggers = []
-    for first, stop, kind, score in spans:
-        left, right = int(offsets[first, 0]), int(offsets[stop - 1, 1])
-        start, end = left + window.offset, right + window.offset
-        if start < window.core.stop and end > window.core.start:
-            word = window.text[left:right]
-            triggers.append({"trigger": word, "type": kind, "start": start, "end": end, "score": score})
-    return triggers
+def _with_triggers(window: Window, triggers: list[Trigger]) -> Window:
+    first, stop = (bisect_left(triggers, (edge,)) for edge in (window.core.start, window.core.stop))
+    return window._replace(
+        triggers=[(a - window.offset, b - window.offset, kind) for a, b, kind in triggers[first:stop]]
+    )
+
+
+def _given_triggers(places: list[tuple[Window, np.ndarray]], types: list[str]) -> np.ndarray:
+    rows = [
+        (row, first, stop, types.index(kind))
+        for row, (window, offsets) in enumerate(places)
+        for (_, _, kind), (first, stop, _) in zip(
+            window.triggers or [], unit_spans(window.triggers or [], offsets), strict=True
+        )
+        if kind in types and first < stop
+    ]
+    return np.array(rows, dtype=np.int64).reshape(-1, 4)
+
+
+def _event(text: str, offset: int, start: int, end: int, kind: str, score: float) -> dict[str, Any]:
+    return {"trigger": text[start:end], "type": kind, "start": offset + start, "end": offset + end, "score": score}
+
+
+def _events(window: Window, offsets: np.ndarray, found: list[Event], with_arguments: bool) -> Found:
+    text, offset, events = window.text, window.offset, []
+    for first, stop, kind, score, arguments in found:
+        event = _event(text, offset, offsets.item(first, 0), offsets.item(stop - 1, 1), kind, score)
+        if with_arguments:
+            spans = ((offsets.item(one[0], 0), offsets.item(one[1] - 1, 1), *one[2:]) for one in arguments)
+            event["arguments"] = [
+                {"role": role, "text": text[start:end], "start": offset + start, "end": offset + end, "score": chance}
+                for start, end, role, chance in spans
+            ]
+        if event["start"] < window.core.stop and event["end"] > window.core.start:
+            events.append(event)
+    return events

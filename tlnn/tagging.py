@@ -24,6 +24,12 @@ def triggers_of(events: Iterable[Mapping[str, Any]] | None) -> list[Trigger]:
     return sorted({(event["start"], event["end"], event.get("type") or UNTYPED) for event in events or ()})
 
 
+def arguments_of(event: Mapping[str, Any]) -> list[Trigger]:
+    """An event's distinct `(start, end, role)`, in order, without those that have no offsets."""
+    spans = {(one.get("start"), one.get("end"), one["role"]) for one in event.get("arguments") or ()}
+    return sorted(span for span in spans if None not in span)
+
+
 def group_types(rows: Iterable[Mapping[str, Any]]) -> list[list[str]]:
     """Few groups, such that two types that overlap anywhere in `rows` stand in different ones."""
     counts: Counter[str] = Counter()
@@ -45,6 +51,15 @@ def group_types(rows: Iterable[Mapping[str, Any]]) -> list[list[str]]:
     return [sorted(group) for group in groups]
 
 
+def roles_by_type(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """The roles that each type's arguments have in `rows`. Arguments without offsets cannot be learned."""
+    roles = defaultdict(set)
+    for event in (event for row in rows for event in row.get("events") or ()):
+        for _, _, role in arguments_of(event):
+            roles[event.get("type") or UNTYPED].add(role)
+    return {kind: sorted(roles[kind]) for kind in sorted(roles)}
+
+
 def tag_names(types: Sequence[str]) -> list[str]:
     return ["O", *(f"{prefix}-{kind}" for kind in types for prefix in PREFIXES)]
 
@@ -63,6 +78,39 @@ def legal_transitions(types: Sequence[str]) -> tuple[list[list[bool]], list[bool
     return allowed, opens, closes
 
 
+def unit_spans(spans: Sequence[Trigger], offsets: np.ndarray) -> list[tuple[int, int, bool]]:
+    """The units that each span of characters touches, and whether it has their very edges."""
+    starts, ends = np.ascontiguousarray(offsets.T)
+    places = [(int(ends.searchsorted(start, "right")), int(starts.searchsorted(end))) for start, end, _ in spans]
+    return [
+        (first, stop, first < stop and (starts[first], ends[stop - 1]) == span[:2])
+        for (first, stop), span in zip(places, spans, strict=True)
+    ]
+
+
+def encode_arguments(
+    events: Iterable[Mapping[str, Any]], offsets: np.ndarray, types: Sequence[str], roles: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The model's `triggers` and `arguments`, for the events whose `arguments` are labelled, and so not null.
+
+    An argument gets the role -100 if its own is unknown, an edge lies inside a unit, or it overlaps an earlier one.
+    """
+    labelled = [event for event in events if event.get("arguments") is not None]
+    triggers: list[tuple[int, int, int]] = []
+    arguments = []
+    for event in labelled:
+        (trigger,), own, last = triggers_of([event]), arguments_of(event), (0, 0)
+        (first, stop, _), *places = unit_spans([trigger, *own], offsets)
+        if trigger[2] not in types or first == stop:
+            continue
+        triggers.append((first, stop, types.index(trigger[2])))
+        for (_, _, role), (first, stop, aligned) in zip(own, places, strict=True):
+            if fits := aligned and role in roles and (first >= last[1] or (first, stop) == last):
+                last = first, stop
+            arguments.append((len(triggers) - 1, first, stop, roles.index(role) if fits else IGNORED))
+    return np.array(triggers, dtype=np.int64).reshape(-1, 3), np.array(arguments, dtype=np.int64).reshape(-1, 4)
+
+
 def encode_triggers(
     triggers: Sequence[Trigger], offsets: np.ndarray, groups: Sequence[Sequence[str]]
 ) -> tuple[np.ndarray, list[Trigger]]:
@@ -74,11 +122,8 @@ def encode_triggers(
     places = {kind: (chain, 1 + 4 * index) for chain, group in enumerate(groups) for index, kind in enumerate(group)}
     tags = np.zeros((len(offsets), len(groups)), dtype=np.int64)
     left_out, doubtful = [], []
-    unit_starts, unit_ends = np.ascontiguousarray(offsets.T)
-    for start, end, kind in triggers:
-        first, stop = unit_ends.searchsorted(start, "right"), unit_starts.searchsorted(end)
+    for (start, end, kind), (first, stop, aligned) in zip(triggers, unit_spans(triggers, offsets), strict=True):
         chain, base = places.get(kind, (slice(None), 0))
-        aligned = first < stop and unit_starts[first] == start and unit_ends[stop - 1] == end
         if not base or not aligned or tags[first:stop, chain].any():
             left_out.append((start, end, kind))
             doubtful.append(tags[first:stop, chain])

@@ -50,12 +50,13 @@ class TypePrior(nn.Module):
         return sums * scales[:, None] + self.bias, of_unit
 
     def loss(self, logits: Tensor, sentences: Tensor, tags: Tensor) -> Tensor:
-        """Summed over the sentences whose `tags`, `[units, groups]`, are all known."""
+        """Summed over each sentence's groups whose `tags`, `[units, groups]`, are all known."""
         units, groups = (tags > 0).nonzero().T
         firsts = torch.from_numpy(bounds(np.array(self.group_sizes))).to(tags.device)
         held = torch.zeros_like(logits)
         held[sentences[units], firsts[groups] + (tags[units, groups] - 1) // len(PREFIXES)] = 1
-        known = logits.new_ones(len(logits), 1).index_fill_(0, sentences[(tags == IGNORED).any(1)], 0)
+        unknown = logits.new_zeros(len(logits), tags.shape[1]).index_add(0, sentences, (tags == IGNORED).to(logits))
+        known = (unknown == 0).to(logits).repeat_interleave(firsts.diff(), dim=1)
         return LOSS_WEIGHT * functional.binary_cross_entropy_with_logits(logits, held, known, reduction="sum")
 
     def shifts(self, logits: Tensor, sentences: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ def compare_models(
 ) -> dict[str, Any]:
     """`evaluate_model` for each, and their `difference` on the same rows: the first less the second."""
     one, other = (_evaluated(model, data, split=split, **load_options) for model in (first, second))
-    samples = list(map(paired, one.samples, other.samples))
+    samples = [paired(*pair) for pair in zip(one.samples, other.samples, strict=False)]  # One may lack arguments.
     difference = {**estimates(*samples), "intervals": intervals(*samples)}
     return {"first": _report(one), "second": _report(other), "difference": difference}
 

@@ -1,65 +1,59 @@
 """How `graphbert train tlnn --backbone` fine-tunes a pretrained encoder under the lattice."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
 
-from tlnn.configuration_tlnn import TLNNConfig
-from tlnn.modeling_tlnn import TLNNForTokenClassification
+from tlnn.modeling_tlnn import ENCODER, TLNNForTokenClassification
 
 from ...training.recipes import TrainOptions, option
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
 
-FEATURE = "tlnn.embeddings.feature"
-BACKBONE_SETTINGS = {"backbone_size": 128, "unit_dropout": 0.1, "shortcut": True}
-OUTSIDE_BIAS = 4.0
+BACKBONE_SETTINGS = {"backbone_size": 128, "unit_dropout": 0.1, "shortcut": True, "argument_size": 128}
+OUTSIDE_BIAS, USUAL_TYPES = 4.0, 10
 LAYER_DECAY = 0.85  # of the rate, from each layer to the one below
 PROJECTION_SHARE = 0.25  # of the lattice's rate: each output sums hundreds of weights, which all move at once
 
 
 @dataclass
 class BackboneOptions(TrainOptions):
-    backbone: str | None = option(None, "a pretrained encoder that supplies the units' vectors")
+    backbone: str | None = option(None, "a pretrained encoder, or a detector such as detector-en to go on from")
     backbone_learning_rate: float = option(1e-4, "of its top layer; those below learn more slowly")
     frozen_layers: int | None = option(None, "how many stay as they are, with the embeddings (default: a third)")
 
 
-def backbone_defaults(options: Any) -> dict[str, Any]:
-    """An encoder takes nearly all of the time, so it runs in bf16, on batches with little padding."""
-    if not options.backbone:
-        return {"use_cpu": True}  # The compiled kernels are the fast path.
-    return {
-        "bf16": True,
-        "train_sampling_strategy": "group_by_length",
-        "per_device_eval_batch_size": 16,
-        "warmup_steps": 0.1,
-        "learning_rate": 3e-3,
-        "dropout": 0.2,
-        "type_prior": 0.5,  # in fewer epochs the prior grows less sure of itself
-    }
+# An encoder takes nearly all of the time, so it runs in bf16, on batches with little padding.
+BACKBONE_DEFAULTS = {
+    "bf16": True,
+    "train_sampling_strategy": "group_by_length",
+    "per_device_eval_batch_size": 16,
+    "warmup_steps": 0.1,
+    "learning_rate": 3e-3,
+    "dropout": 0.2,
+    "type_prior": 0.5,  # in fewer epochs the prior grows less sure of itself
+}
 
 
-def with_backbone(
-    options: BackboneOptions, config: TLNNConfig, args: "TrainingArguments"
-) -> TLNNForTokenClassification:
-    assert options.backbone
-    model = TLNNForTokenClassification.from_backbone(options.backbone, config)
-    # Most units are O. Starting so spares the encoder the large gradients of learning that.
-    with torch.no_grad():
-        for bias in model.classifier.bias.split(model.tag_counts):
-            bias[0] = OUTSIDE_BIAS
-    encoder: Any = model.get_submodule(f"{FEATURE}.encoder")
-    _freeze(encoder, options.frozen_layers)
+def prepare_encoder(model: Any, frozen_layers: int | None, args: "TrainingArguments") -> None:
+    encoder = model.get_submodule(ENCODER)
+    _freeze(encoder, frozen_layers)
     for name, module in encoder.named_modules():
         if name.endswith("attention.self.dropout"):  # it draws more random numbers than all the others together
             module.p = 0.0
     if args.bf16 and args.device.type == "cpu":  # There the fused kernel trains several times slower.
         encoder.set_attn_implementation("eager")
-    return model
+
+
+@torch.no_grad()
+def expect_no_triggers(model: TLNNForTokenClassification) -> None:
+    """Most units are O. Starting so spares the encoder the large gradients of learning that."""
+    for bias, types in zip(model.classifier.bias.split(model.tag_counts), model.config.type_groups, strict=True):
+        bias[0] = OUTSIDE_BIAS + max(math.log(len(types) / USUAL_TYPES), 0)
 
 
 def _layers(encoder: Any) -> nn.ModuleList:
@@ -82,7 +76,7 @@ def backbone_optimizer(model: Any, options: BackboneOptions, args: "TrainingArgu
     """The optimizer that `args` names, with the encoder's layers and its projection at their own rates."""
     from transformers import Trainer
 
-    feature = model.get_submodule(FEATURE)
+    feature = model.tlnn.embeddings.feature
     downwards = [*reversed(_layers(feature.encoder)), feature.encoder]
     parts = [(part, options.backbone_learning_rate * LAYER_DECAY**depth) for depth, part in enumerate(downwards)]
     parts += [(feature, args.learning_rate * PROJECTION_SHARE), (model, args.learning_rate)]

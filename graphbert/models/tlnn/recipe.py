@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from transformers import AutoTokenizer, set_seed
 
 from datasets_scripts import DataError, hownet, load
@@ -19,17 +20,30 @@ from tlnn.lexicon.vectors import InitialVectors, sense_keys
 from tlnn.metrics import compute_trigger_metrics
 from tlnn.modeling_tlnn import TLNNForTokenClassification
 from tlnn.sentences import are_single_sentences
-from tlnn.tagging import group_types
+from tlnn.tagging import arguments_of, group_types, roles_by_type
 from tlnn.tokenization_tlnn import TLNNTokenizer
-from tlnn.units import natural_unit, window_length
+from tlnn.units import natural_unit, unit_offsets, window_length
 
 from ...core.word_vectors import WordVectors
+from ...pipelines.loading import config_class, load_config, load_pipeline
+from ...ready import READY
 from ...training.fitting import fit
 from ...training.recipes import Recipe, Trained, option
-from .backbone_recipe import BACKBONE_SETTINGS, BackboneOptions, backbone_defaults, backbone_optimizer, with_backbone
+from .backbone_recipe import (
+    BACKBONE_DEFAULTS,
+    BACKBONE_SETTINGS,
+    BackboneOptions,
+    backbone_optimizer,
+    expect_no_triggers,
+    prepare_encoder,
+)
+from .continuing import add_units, with_new_labels
 
 if TYPE_CHECKING:
     from transformers import TrainingArguments
+
+FACTORED_FROM = 32  # types in a group; from there on a full CRF would take most of the time
+ARGUMENTS_IN_REACH, LEAST_REACH = 0.998, 48
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ class TLNNOptions(BackboneOptions):
     unit: str | None = field(
         default=None, metadata={"help": "what is tagged (default: by the language)", "choices": ["character", "word"]}
     )
+    arguments: bool = option(True, "also learn the triggers' arguments, where the data has them")
     hidden_size: int = option(TLNNConfig.hidden_size, "of each direction")
     dropout: float = option(TLNNConfig.dropout, "on the vectors of units and senses, and on the output")
     gate_sharpness: float = option(TLNNConfig.gate_sharpness, "how far one sense may outweigh another; the paper has 1")
@@ -128,22 +143,66 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Initi
     return vectors
 
 
-def _model(
-    options: TLNNOptions, tokenizer: TLNNTokenizer, rows: list[Row], args: "TrainingArguments"
-) -> TLNNForTokenClassification:
-    vectors = _vectors(options, tokenizer, args.seed)
+def label_settings(rows: list[Row], unit: str) -> dict[str, Any]:
+    """The config's settings that follow from the training rows."""
+    distances = [
+        len(unit_offsets(row["text"][min(start, event["end"]) : max(end, event["start"])], unit))
+        for row in rows
+        for event in row["events"]
+        for start, end, _ in arguments_of(event)
+    ]
+    return {
+        "type_groups": group_types(rows),
+        "factored_from": FACTORED_FROM,
+        "roles": roles_by_type(rows),
+        "argument_reach": max(int(np.quantile(distances or [0], ARGUMENTS_IN_REACH)), LEAST_REACH),
+        "split_sentences": are_single_sentences([row["text"] for row in rows], unit),
+    }
+
+
+def _settings(options: TLNNOptions, rows: list[Row], unit: str) -> dict[str, Any]:
+    settings = {name: getattr(options, name) for name in ("dropout", "adversarial_noise", "min_score")}
+    settings |= label_settings(rows, unit) | ({} if options.arguments else {"roles": {}})
+    return settings | {"type_prior": options.type_prior if sum(map(len, settings["type_groups"])) > 1 else 0.0}
+
+
+def _new(options: TLNNOptions, rows: list[Row], seed: int) -> tuple[TLNNForTokenClassification, TLNNTokenizer]:
+    tokenizer = _tokenizer(options, [row["text"] for row in rows])
+    vectors = _vectors(options, tokenizer, seed)
     vectors.extend(tokenizer)
-    names = "hidden_size", "dropout", "gate_sharpness", "adversarial_noise", "min_score"
-    settings = {name: getattr(options, name) for name in names}
-    settings |= VARIANTS[options.variant].config | vectors.sizes() | (BACKBONE_SETTINGS if options.backbone else {})
-    settings["split_sentences"] = are_single_sentences([row["text"] for row in rows], tokenizer.unit)
-    groups = group_types(rows)
-    settings["type_prior"] = options.type_prior if sum(map(len, groups)) > 1 else 0.0
-    config = TLNNConfig.for_tokenizer(tokenizer, groups, **settings)
-    set_seed(args.seed)
-    model = with_backbone(options, config, args) if options.backbone else TLNNForTokenClassification(config)
+    settings = _settings(options, rows, tokenizer.unit) | VARIANTS[options.variant].config | vectors.sizes()
+    settings |= {"hidden_size": options.hidden_size, "gate_sharpness": options.gate_sharpness}
+    config = TLNNConfig.for_tokenizer(tokenizer, **settings, **BACKBONE_SETTINGS if options.backbone else {})
+    set_seed(seed)
+    if options.backbone:
+        expect_no_triggers(model := TLNNForTokenClassification.from_backbone(options.backbone, config))
+    else:
+        model = TLNNForTokenClassification(config)
     vectors.initialize(model, tokenizer)
-    return model
+    return model, tokenizer
+
+
+def _continued(options: TLNNOptions, rows: list[Row], seed: int) -> tuple[TLNNForTokenClassification, TLNNTokenizer]:
+    for name in "lexicon", "vectors", "raw_text", "variant", "unit", "hidden_size", "gate_sharpness":
+        if getattr(options, name) != getattr(TLNNOptions, name):
+            raise ValueError(f"--{name.replace('_', '-')} is fixed by the detector in --backbone; leave it out")
+    pipe: Any = load_pipeline(str(options.backbone), device="cpu")
+    texts = [row["text"] for row in rows]
+    if pipe.model.config.check_language:
+        pipe.tokenizer.language_check(texts)
+    set_seed(seed)
+    add_units(pipe.model, pipe.tokenizer, texts)
+    return with_new_labels(pipe.model, _settings(options, rows, pipe.tokenizer.unit)), pipe.tokenizer
+
+
+def _is_detector(backbone: str | None) -> bool:
+    return backbone is not None and config_class(backbone) is TLNNConfig
+
+
+def _defaults_for(options: Any) -> dict[str, Any]:
+    stored = _is_detector(options.backbone) and options.backbone not in READY
+    has_encoder = load_config(options.backbone).has_backbone if stored else options.backbone
+    return BACKBONE_DEFAULTS if has_encoder else {"use_cpu": True}  # The compiled kernels are the fast path.
 
 
 def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
@@ -170,13 +229,14 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
     if not any(row["events"] for row in rows):
         raise DataError(f"{options.train}: holds no trigger to learn from")
     held_out = _rows(options, options.validation, "validation") if options.validation else None
-    tokenizer = _tokenizer(options, [row["text"] for row in rows])
-    model = _model(options, tokenizer, rows, args).to(args.device)
+    model, tokenizer = (_continued if _is_detector(options.backbone) else _new)(options, rows, args.seed)
+    if has_encoder := model.to(args.device).config.has_backbone:  # type: ignore[arg-type]
+        prepare_encoder(model, options.frozen_layers, args)
     collator = DataCollatorForTLNN(tokenizer, model.config)
     training, _ = _encode(list(vary_endings(rows)), collator, "train")
     validation, lost = _encode(held_out, collator, "validation") if held_out else (None, 0)
     if args.num_train_epochs <= 0:
-        args.num_train_epochs = default_epochs(len(training), bool(options.backbone))
+        args.num_train_epochs = default_epochs(len(training), has_encoder)
     trainer = Trainer(
         model,
         args,
@@ -185,7 +245,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
         eval_dataset=validation,
         processing_class=tokenizer,
         compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
-        optimizers=(backbone_optimizer(model, options, args) if options.backbone else None, None),
+        optimizers=(backbone_optimizer(model, options, args) if has_encoder else None, None),
     )
     return fit(trainer)
 
@@ -198,8 +258,8 @@ DEFAULTS = {
     "max_grad_norm": 5.0,
     "per_device_train_batch_size": 16,
     "per_device_eval_batch_size": 64,
-    "metric_for_best_model": "classification_f1",
+    "metric_for_best_model": "mean_f1",
     "logging_strategy": "epoch",
     "bf16": False,
 }
-RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS, backbone_defaults, kinds=("triggers",))}
+RECIPES = {"tlnn": Recipe(TLNNOptions, train, DEFAULTS, _defaults_for, kinds=("triggers",))}
