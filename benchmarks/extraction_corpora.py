@@ -15,6 +15,12 @@ def rows(corpus: str, split: str) -> list[Row]:
     return [row for _, row in Source(data(corpus) / f"{split}.jsonl.gz").records()]
 
 
+def head_word(parse: object, span: Row) -> int | None:
+    """The head of "by the police" is "police"."""
+    head = parse.head_of_span(span["start"], span["end"])
+    return head if head is None or (inner := parse.child(head, "pobj")) is None else inner
+
+
 def cec_articles(split: str) -> list[Row]:
     """`{id, sentences, events, causes}`: spans in the sentences joined by spaces, and pairs of those spans' starts."""
     articles = []

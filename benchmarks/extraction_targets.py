@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from unittest.mock import Mock, patch
 
-from extraction_corpora import cec_articles, rows
+from extraction_corpora import cec_articles, head_word, rows
 
 from graphbert.extraction import Extractor
 from graphbert.extraction.extractor import load_parser
@@ -73,12 +73,6 @@ def core_arguments(event: Row, patients: set[str]) -> list[tuple[str, Row]]:
         is_causative = event["predicate"] != "be" and "object" in first and word not in ("become", "seem", "look")
         subject, theme = (subject, theme) if is_causative else (None, subject)
     return [(role, each) for role, each in (("ARG0", subject), ("ARG1", theme)) if each]
-
-
-def head_word(parse: object, span: Row) -> int | None:
-    """The head of "by the police" is "police"."""
-    head = parse.head_of_span(span["start"], span["end"])
-    return head if head is None or (inner := parse.child(head, "pobj")) is None else inner
 
 
 def propbank(split: str) -> None:

@@ -20,8 +20,8 @@ import graphbert
 from datasets_scripts import as_dataset
 from datasets_scripts.mcnc import chains_of
 from graphbert import HardNegatives, TrainingQuestions
-from graphbert.ready.differences import save_difference
-from graphbert.ready.starters import STARTERS, WEIGHTS_FILE, untrained_starter
+from graphbert.core.differences import WEIGHTS_FILE, save_difference
+from graphbert.ready.starters import STARTERS, untrained_starter
 from graphbert.training.settings import has_fast_bf16
 
 BATCH_SIZE = 128

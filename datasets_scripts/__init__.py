@@ -4,8 +4,8 @@ Importing it is cheap: `datasets` is imported only by the builders, `load`, `as_
 """
 
 from .loading import as_dataset, load
-from .output import write_rows
+from .output import write_annotations, write_rows
 from .reading import as_table, kind_of, read_table
 from .values import DataError
 
-__all__ = ["DataError", "as_dataset", "as_table", "kind_of", "load", "read_table", "write_rows"]
+__all__ = ["DataError", "as_dataset", "as_table", "kind_of", "load", "read_table", "write_annotations", "write_rows"]

@@ -12,6 +12,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from .features import FEATURES
 from .files import Source, file_digest
+from .layouts.annotation.brat import text_file
 from .reading import checked_rows
 from .schemas import tables_of
 from .values import DataError, Row
@@ -28,7 +29,9 @@ class FilesConfig(datasets.BuilderConfig):
 
     def create_config_id(self, config_kwargs: dict[str, Any], custom_features: Any = None) -> str:
         """The cache's key. It follows the files' bytes and the readers' code, so that no edit gives stale rows."""
-        digests = [file_digest(Path(file)) for files in (self.data_files or {}).values() for file in files]
+        paths = [Path(file) for files in (self.data_files or {}).values() for file in files]
+        paths += [text for text in map(text_file, paths) if text and text.is_file()]
+        digests = list(map(file_digest, paths))
         return super().create_config_id({**config_kwargs, "digests": [*digests, _code_digest()]}, custom_features)
 
 

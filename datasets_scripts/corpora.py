@@ -15,6 +15,8 @@ from .writing import atomic_output, json_line
 
 GITHUB = "https://raw.githubusercontent.com"
 CEC_URL = "https://github.com/shijiebei2009/CEC-Corpus/archive/3779039d69e1cb0343ebe4364769136aeb13548a.zip"
+CASIE_URL = "https://github.com/Ebiquity/CASIE/archive/2c8beef56d48e8de6599891c6a5e0e5f0d82e20c.zip"
+GENEVA_HOME = "PlusLabNLP/GENEVA/559e21e98ed16b00422b6cba91750c33cfe4bbcc/data"
 FEWFC_HOME = "TimeBurningFish/FewFC/ec6cac90238c04b45d4512a695ee6375fc72af2f/rearranged"
 SIMILARITY_HOME = "MagiaSN/CommonsenseERL_EMNLP_2019/043e9e6875c6b6b4bf59cd16f26693166ca34e6e/data"
 CMCNC_HOME = "StonyBrookNLP/event-tensors/43c545cd48b40ec836f796957badf6c2b10c946e/data"
@@ -65,10 +67,16 @@ def cec_split(file_name: str) -> str:
     return "test" if bucket < 3 else "validation" if bucket < 6 else "train"
 
 
-def _cec(split: str | None) -> list[Path]:
-    wanted = SPLITS if split in (None, ALL) else [chosen_split("cec", split, SPLITS)]
-    files = sorted(Path(_manager().extract(str(download(CEC_URL)))).glob("*/CEC/**/*.xml"))
-    return [file for file in files if cec_split(file.name) in wanted]
+def casie_split(file_name: str) -> str:
+    """CASIE is published whole too."""
+    bucket = int(hashlib.sha1(Path(file_name).stem.encode()).hexdigest(), 16) % 10
+    return {8: "validation", 9: "test"}.get(bucket, "train")
+
+
+def _in_archive(name: str, url: str, pattern: str, split_of: Callable[[str], str], split: str | None) -> list[Path]:
+    wanted = SPLITS if split in (None, ALL) else [chosen_split(name, split, SPLITS)]
+    files = sorted(Path(_manager().extract(str(download(url)))).glob(pattern))
+    return [file for file in files if split_of(file.name) in wanted]
 
 
 def hownet_copy(folder: Path, public_file: str) -> Path | None:
@@ -113,7 +121,11 @@ def _openhownet(split: str | None) -> list[Path]:
 
 # Each corpus's name, and a function from a split, or None, to its files on this machine.
 CORPORA: dict[str, Callable[[str | None], list[Path]]] = {
-    "cec": _cec,
+    "casie": lambda split: _in_archive("casie", CASIE_URL, "*/data/annotation/*.json", casie_split, split),
+    "cec": lambda split: _in_archive("cec", CEC_URL, "*/CEC/**/*.xml", cec_split, split),
+    "geneva": _on_github(
+        "geneva", GENEVA_HOME, {"train": ["train.json"], "validation": ["val.json"], "test": ["test.json"]}
+    ),
     "fewfc": _on_github(
         "fewfc", FEWFC_HOME, {split: [f"{split}_base.json", f"{split}_trans.json"] for split in ("train", "test")}
     ),

@@ -9,6 +9,7 @@ from pathlib import Path
 from .corpora import CORPORA
 from .files import Source
 from .layouts import UnknownTextError, find_layout
+from .layouts.annotation.brat import text_file
 from .schemas import SCHEMAS
 from .splits import check_named_path, files_of_split
 from .values import DataError
@@ -36,7 +37,10 @@ def find_files(
     by_kind: dict[str, list[Path]] = {}
     stand_ins: dict[str, list[Path]] = {}
     unknown = []
-    for file in (files := resolve_files(data, split)):
+    files = resolve_files(data, split)
+    if "triggers" in kinds or not kinds:
+        files = _without_brat_parts(files)
+    for file in files:
         try:
             layout = find_layout(source := Source(file, encoding, text_field), kinds, format)
             # Stories can be read as unlabelled texts, but must not join the labelled ones in their folder.
@@ -59,6 +63,12 @@ def find_files(
         # Without the files of other kinds, the names may tell a split after all.
         return found, files_of_split(folder, by_kind[found], split)
     return found, by_kind[found]
+
+
+def _without_brat_parts(files: list[Path]) -> list[Path]:
+    """A .ann file brings its own text, and a collection's settings are no data."""
+    texts = set(filter(None, map(text_file, files)))
+    return [file for file in files if not (file in texts or (texts and file.suffix == ".conf"))]
 
 
 def resolve_files(data: str | os.PathLike[str], split: str | None) -> list[Path]:

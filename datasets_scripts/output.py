@@ -13,6 +13,8 @@ import pyarrow as pa
 from .files import Source
 from .finding import folder_files, local_path
 from .layouts import find_layout
+from .layouts.annotation import TOOLS
+from .reading import as_table
 from .schemas import arrow_of, is_columnar, rows_in, tables_of
 from .values import DataError, Row, checked_meta
 from .writing import atomic_output, json_line
@@ -24,6 +26,7 @@ __all__ = [
     "require_free_folder",
     "require_not_input",
     "require_rows_output",
+    "write_annotations",
     "write_rows",
 ]
 
@@ -102,6 +105,30 @@ def write_rows(rows: Iterable[Row], path: str | os.PathLike[str], kind: str | No
         if not count:
             raise DataError(f"{path}: not written, since there are no rows")
     return count
+
+
+def write_annotations(rows: Any, path: str | os.PathLike[str], tool: str) -> int:
+    """Write texts with their events for an annotation tool, in a form that `load` reads again.
+
+    Args:
+        rows: Rows of triggers, as a list, a dataset or a DataFrame.
+        path: A .jsonl file for "doccano", a .json file for "label-studio", or a new folder for "brat".
+        tool: One of those three.
+
+    Returns:
+        The number of rows.
+    """
+    if tool not in TOOLS:
+        raise DataError(f"unknown annotation tool {tool!r}; choose from {', '.join(TOOLS)}")
+    if not (suffix := TOOLS[tool].SUFFIX):
+        require_free_folder(path)
+    elif Path(path).suffix.lower() != suffix or Path(path).is_dir():
+        raise DataError(f"{path}: {tool} imports a {suffix} file; name one")
+    if not (listed := as_table(rows, "triggers").to_pylist()):
+        raise DataError(f"{path}: not written, since there are no rows")
+    with atomic_output(path) as temporary:
+        TOOLS[tool].write(listed, temporary)
+    return len(listed)
 
 
 def _write_parquet(rows: Iterable[Row], path: Path, kind: str | None) -> int:

@@ -53,6 +53,7 @@ if not started_as_command():
     from .pipelines.evaluation import compare_models, evaluate_model
     from .pipelines.event_embedding import EventEmbeddingPipeline
     from .pipelines.next_event import NextEventPipeline
+    from .ready.detectors import load_detector
     from .ready.embedders import load_embedder
     from .ready.starters import load_starter
     from .schemas.growing import Schema, grow_schema
@@ -128,6 +129,7 @@ __all__ = [
     "extract_to_file",
     "grow_schema",
     "load",
+    "load_detector",
     "load_embedder",
     "load_starter",
     "lora_config",

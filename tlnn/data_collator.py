@@ -77,12 +77,17 @@ def split_long_rows(rows: Iterable[Mapping[str, Any]], limit: int, unit: str) ->
             while inside[end]:
                 end += 1
             first, stop = (bisect_left(events, edge, key=itemgetter("start")) for edge in (start, end))
-            yield {**row, "text": text[start:end], "events": [_moved(one, start, end) for one in events[first:stop]]}
+            yield row_between({**row, "events": events[first:stop]}, start, end)
             start = end
 
 
+def row_between(row: Mapping[str, Any], start: int, end: int) -> dict[str, Any]:
+    """A stretch of a row, with the triggers and arguments that lie in it."""
+    events = [_moved(event, start, end) for event in row["events"] if start <= event["start"] and event["end"] <= end]
+    return {**row, "text": row["text"][start:end], "events": events}
+
+
 def _moved(event: Mapping[str, Any], start: int, end: int) -> dict[str, Any]:
-    """The event in the text from `start` to `end`, with the arguments that lie there."""
     moved = {"start": event["start"] - start, "end": event["end"] - start, "type": event.get("type")}
     if event.get("arguments") is not None:
         within = (one for one in arguments_of(event) if start <= one[0] and one[1] <= end)

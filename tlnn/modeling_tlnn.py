@@ -219,7 +219,7 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         if self.argument_tagger and loss is not None and triggers is not None and arguments is not None:
             given, gold = flat_arguments(triggers.cpu().numpy(), arguments.cpu().numpy())
             inputs = torch.cat([states, batch.vectors[0]], dim=1), batch.lengths, given
-            loss = loss + self.argument_tagger(*inputs, gold) / len(batch.lengths)
+            loss = loss + self.config.argument_loss_weight * self.argument_tagger(*inputs, gold) / len(batch.lengths)
             if not self.training:
                 counts = argument_counts(self.argument_tagger.find(*inputs)[0], gold, given[:, 0], len(batch.lengths))
                 counts = counts.to(logits.device)

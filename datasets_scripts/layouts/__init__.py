@@ -6,7 +6,7 @@ from ..files import COLUMN_NAME, RECORD_SUFFIXES, Source
 from ..tables import find_header
 from ..values import DataError
 from . import (
-    annotated,
+    casie,
     cec,
     cec_chains,
     conllu,
@@ -21,12 +21,14 @@ from . import (
     triggers,
     triples,
 )
+from .annotation import TOOLS
 from .layout import ENDS_IN_NUMBER, Layout
 
 # In the order in which they are tried: by priority, and then as listed.
 LAYOUTS = sorted(
     [
-        *annotated.LAYOUTS,
+        *(tool.LAYOUT for tool in TOOLS.values()),
+        *casie.LAYOUTS,
         *cec.LAYOUTS,
         *cec_chains.LAYOUTS,
         *conllu.LAYOUTS,

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from transformers import Pipeline, PreTrainedConfig
 
+from tlnn.configuration_tlnn import TLNNConfig
+
 from ..models.event_tensor import EventTensorConfig
 from ..models.graphbert import GraphBertConfig
+from .detectors import load_detector
 from .embedders import load_embedder
 from .starters import load_starter
 
@@ -21,6 +24,8 @@ class Ready(NamedTuple):
 
 # By the name that a command takes as its MODEL.
 READY = {
+    "detector-en": Ready(TLNNConfig, partial(load_detector, "en")),
+    "detector-zh": Ready(TLNNConfig, partial(load_detector, "zh")),
     "embedder": Ready(EventTensorConfig, load_embedder),
     "starter": Ready(GraphBertConfig, load_starter),
     "starter-zh": Ready(GraphBertConfig, partial(load_starter, "zh")),

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from transformers import Pipeline, pipeline
 
+from ..core.differences import WEIGHTS_FILE, add_difference
 from ..models.graphbert import GraphBertForMultipleChoice, GraphBertProcessor
-from .differences import add_difference
-
-WEIGHTS_FILE = "difference.npz"
 
 
 class Starter(NamedTuple):
@@ -64,7 +62,7 @@ def load_starter(language: str = "en", *, dtype: str | torch.dtype = "float32", 
         options: Those of `transformers.pipeline`, such as `device`, and `graph="starter"` for the bundled graph.
     """
     model, processor = untrained_starter(language)
-    add_difference(model, STARTERS[language].folder / WEIGHTS_FILE)
+    add_difference(model, STARTERS[language].folder / WEIGHTS_FILE, ".backbone.")
     model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
     model.record_training(STARTERS[language].data)
     return pipeline("next-event", model=model, processor=processor, **options)

@@ -58,9 +58,9 @@ def run(recipe: Recipe, options: Any, args: TrainingArguments) -> dict[str, Any]
         args.resume_from_checkpoint = checkpoint and str(checkpoint)
         push = take_over_push(args)
         processes.wait_for_all()  # None may write in the folder before all have looked at it.
+        seen, overlap = _training_rows(recipe, options)  # First, since the files may be gone when training ends.
         with redirect_stdout(sys.stderr):
             trained = recipe.train(options, args)
-        seen, overlap = _training_rows(recipe, options)
         trained.metrics.update(overlap)
         record_training(trained, options)
         staging = folder / STAGING_NAME

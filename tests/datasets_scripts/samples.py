@@ -174,6 +174,7 @@ E_CARE |= {"hypothesis1": "The road got wet.", "hypothesis2": "The road got dry.
 NYT_EVENT = ("吃+完", "吃", "prep_at", "he", None, "home")
 CLOZE = "我们|pack|bag\nHOLDOUT_SEP\nwe|reach|city\nNEG_SEP\ncat|eat|fish\nit|rain|\nDOC_SEP\n"
 CASIE_EVENT = {"subtype": "a", "nugget": {"startOffset": 2, "endOffset": 4, "text": "起火"}}
+MARK = {"start": 2, "end": 4, "text": "起火", "labels": ["a"]}
 TRIPLE = "subject|predicate|object"
 
 SAMPLES = {
@@ -222,6 +223,9 @@ SAMPLES = {
         "doccano",
         {"text": TEXT, "label": []},
         {"text": TEXT, "entities": [{"label": "a", "start_offset": 2, "end_offset": 4}]},
+    ),
+    "label-studio": records(
+        "label-studio", {"data": {"text": TEXT}, "annotations": [{"result": [{"type": "labels", "value": MARK}]}]}
     ),
     "event-table": spreadsheet(
         "event-table", ("chain", "{}"), ("predicate", "吃"), ("negated", "TRUE"), ("text", SENTENCE)

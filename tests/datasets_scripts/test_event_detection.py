@@ -190,7 +190,21 @@ def test_corpora_load_by_name(served, monkeypatch):
     ]
 
 
+def test_casie_and_geneva_download_by_name(served, monkeypatch):
+    folder, url = served
+    (folder / homes.GENEVA_HOME).mkdir(parents=True)
+    (folder / homes.GENEVA_HOME / "val.json").write_text(json.dumps(RECORDS["oneie"]) + "\n")
+    with zipfile.ZipFile(folder / "casie.zip", "w") as archive:
+        for name in "10003", "10000", "10001":
+            archive.writestr(f"CASIE-0/data/annotation/{name}.json", json.dumps({"content": name, "cyberevent": {}}))
+    monkeypatch.setattr(homes, "GITHUB", url)
+    monkeypatch.setattr(homes, "CASIE_URL", f"{url}/casie.zip")
+    assert read("geneva", split="validation") == [(TEXT, TRIGGERS)]
+    assert (len(load("casie")), load("casie", split="validation")["id"]) == (3, ["10003"])
+
+
 def test_the_real_corpora(corpora):
+    assert {homes.casie_split(name) for name in load(corpora / "casie", split="test")["id"]} == {"test"}
     assert {homes.cec_split(file.name) for file in corpora.glob("cec/validation/*/*")} == {"validation"}
     assert len(load(corpora / "fewfc", split="validation")) == 899
     assert sum(map(len, load(corpora / "litbank-events")["events"][:])) == 7849

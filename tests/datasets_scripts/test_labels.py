@@ -121,7 +121,7 @@ def test_labels_in_no_known_layout_are_kept_as_meta(convert):
     [
         (json.dumps(CASIE, indent=1), "7.json", "'cyberevent.hopper.events.realis' (1)"),
         ({"text": TEXT, "events": [THEFT | {"polarity": "no"}]}, "a.jsonl", "'events.polarity' (1)"),
-        ({"text": TEXT, "label": [[4, 9, "a"]], "relations": [{"type": "b"}]}, "a.jsonl", "'relations' (1)"),
+        ({"text": TEXT, "label": [[4, 9, "a"]], "Comments": ["b"]}, "a.jsonl", "'comments' (1)"),
         ({"context": ["a"], "candidates": ["b", "c"], "answer": 1}, "a.jsonl", "'answer' (1)"),
         ({"events": [{"predicate": "go", "tense": "past"}] * 2}, "a.jsonl", "'events.tense' (2)"),
         ({"sentences": ["Ann left."], "mood": "sad"}, "a.jsonl", "'mood' (1)"),

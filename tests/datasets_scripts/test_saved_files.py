@@ -92,7 +92,10 @@ def clean_result(sample, folder):
     return result
 
 
-@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.name)
+# brat takes two files, and has its samples in test_annotation_tools.py.
+@pytest.mark.parametrize(
+    "layout", [layout for layout in LAYOUTS if layout.name != "brat"], ids=lambda layout: layout.name
+)
 def test_every_layout_has_a_sample_that_it_reads(layout, tmp_path):
     sample = next(sample for sample in SAMPLES.values() if sample.layout == layout.name)
     source = Source(save(tmp_path, sample.name, sample.bytes))

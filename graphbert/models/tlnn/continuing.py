@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from tlnn.modeling_tlnn import TLNNForTokenClassification
+from tlnn.tagging import tag_names
 from tlnn.tokenization_tlnn import TLNNTokenizer
 
 _BY_TAG = ("classifier.weight", "classifier.bias", "shortcut.weight")
@@ -34,16 +35,27 @@ def with_new_labels(old: TLNNForTokenClassification, settings: dict[str, Any]) -
     config.update({"type_sets": {}, **settings})
     config = type(config).from_dict(config.to_dict())  # for the labels that follow from the types
     model, weights = TLNNForTokenClassification(config), old.state_dict()
-    tags = [list(one.id2label.values()) for one in (old.config, config)]
+    # Each group starts from the old one that shares the most types with it.
+    groups = old.config.type_groups
+    sources = [max(range(len(groups)), key=lambda at: len({*groups[at]} & {*own})) for own in config.type_groups]
     for name in weights.keys() & _BY_TAG:
-        weights[name] = _relabelled(weights[name], *tags, kind=slice(1))
+        chains = weights[name].split(old.tag_counts)
+        weights[name] = torch.cat(
+            [
+                _relabelled(chains[at], tag_names(groups[at]), tag_names(own), kind=slice(1))
+                for at, own in zip(sources, config.type_groups, strict=True)
+            ]
+        )
     if old.argument_tagger and model.argument_tagger:
         weights[_BY_TYPE] = _relabelled(weights[_BY_TYPE], old.config.type_names, config.type_names)
         weights |= {name: _relabelled(weights[name], old.config.role_names, config.role_names) for name in _BY_ROLE}
-    relearned = () if config.type_groups == old.config.type_groups else ("crfs.", "type_prior.")
+    relearned = ("crfs.",) if config.type_groups == groups else ("crfs.", "type_prior.")
     for name, tensor in model.state_dict().items():
         if name in weights and weights[name].shape == tensor.shape and not name.startswith(relearned):
             tensor.copy_(weights[name])
+    for crf, at, own in zip(model.crfs, sources, config.type_groups, strict=True):
+        if own == groups[at] and type(crf) is type(old.crfs[at]):
+            crf.load_state_dict(old.crfs[at].state_dict())
     return model
 
 

@@ -163,7 +163,9 @@ def label_settings(rows: list[Row], unit: str) -> dict[str, Any]:
 def _settings(options: TLNNOptions, rows: list[Row], unit: str) -> dict[str, Any]:
     settings = {name: getattr(options, name) for name in ("dropout", "adversarial_noise", "min_score")}
     settings |= label_settings(rows, unit) | ({} if options.arguments else {"roles": {}})
-    return settings | {"type_prior": options.type_prior if sum(map(len, settings["type_groups"])) > 1 else 0.0}
+    # Among many types a sentence's topic says little, and the prior only costs recall.
+    has_prior = 1 < sum(map(len, settings["type_groups"])) < FACTORED_FROM
+    return settings | {"type_prior": options.type_prior if has_prior else 0.0}
 
 
 def _new(options: TLNNOptions, rows: list[Row], seed: int) -> tuple[TLNNForTokenClassification, TLNNTokenizer]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+WEIGHTS_FILE = "difference.npz"
 SMALL_TENSOR = 20_000  # numbers; up to here they are kept in half precision
 FINEST_STEP, COARSENING = 5e-4, 1.06
 _STEP = ":step"
@@ -37,11 +38,11 @@ def _packed(changes: Mapping[str, np.ndarray], step: float) -> bytes:
 
 
 @torch.no_grad()
-def add_difference(model: torch.nn.Module, path: Path) -> None:
-    """Turns a new model on the pretrained backbone into the saved one."""
+def add_difference(model: torch.nn.Module, path: Path, backbone: str) -> None:
+    """Turns a new model into the saved one. Its pretrained weights are those with `backbone` in their names."""
     with np.load(path, allow_pickle=False) as arrays:
         for name, tensor in model.state_dict().items():
-            if ".backbone." not in name:
+            if backbone not in name:
                 tensor.zero_()
             if name in arrays:
                 tensor += torch.from_numpy(arrays[name].astype(np.float32) * arrays.get(name + _STEP, 1))
