@@ -1,8 +1,8 @@
-"""Rebuild the ready `embedder`: extract the chains, ask the teacher, train, and pack.
+"""Rebuild the ready `embedder`: extract the chains, ask the teacher, train, retrofit the words, and pack.
 
 GRAPHBERT_DATA=... python benchmarks/tensor_build.py WORK_DIR [--output graphbert/ready/embedder]
 
-It needs spaCy's small English model and WordNet's `index.sense` (Debian: wordnet-sense-index), for its list of words.
+It needs spaCy's small English model and WordNet, with its `index.sense` (Debian: wordnet-base, wordnet-sense-index).
 Each step's result is kept in WORK_DIR and used again.
 """
 
@@ -18,6 +18,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
+from tensor_synonyms import retrofitted
 
 from datasets_scripts import load, write_rows
 from datasets_scripts.documents import stream_documents
@@ -114,6 +115,8 @@ def main() -> None:
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     pipe = load_pipeline(str(trained(args.work, "three-way", args.wordnet)), device="cpu")
+    table = pipe.model.get_input_embeddings().weight
+    table.data = retrofitted(table.data, pipe.processor.tokenizer.get_vocab(), args.wordnet.parent)
     pipe.model.config.provenance = {"data": CORPORA, "vectors": [DEFAULT_ENCODER]}
     del pipe.model.config.auto_map  # It names a file that only a checkpoint has.
     pack(pipe.model, pipe.processor, args.output)
