@@ -30,10 +30,11 @@ def chains_of(words, types=None):
 def by_topic(monkeypatch):
     """An encoder that, like real ones, puts opposites together."""
 
-    def embed(names, encoder):
+    def embed(names, encoder=None):
         return np.array([[float(name in topic.split()) for topic in TOPICS] for name in names])
 
     monkeypatch.setattr(grouping, "embed", embed)
+    monkeypatch.setattr(grouping, "embed_english", embed)
 
 
 def test_chinese_groups_rest_on_senses_and_types(by_topic, write_jsonl):
@@ -73,7 +74,7 @@ def test_the_command_writes_what_graph_reads(cli, write_jsonl, tmp_path, monkeyp
     tiny.tokenizer().save_pretrained(tmp_path / "judge")
     monkeypatch.setattr(grouping, "CANDIDATE", -2)
     chains, output = write_jsonl(chains_of(["eat", "order"])), tmp_path / "synonyms.json"
-    command = ["synonyms", chains, "--output", output, "--encoder", tmp_path / "judge"]
+    command = ["synonyms", chains, "--output", output]
     cli(*command, "--entailment-model", tmp_path / "judge")
     assert len(json.loads(output.read_text(encoding="utf-8"))) == groups
     cli("graph", chains, "--synonyms", output, "--output", tmp_path / "graph")

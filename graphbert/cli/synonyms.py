@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--min-count", type=positive_integer, default=2, help="pass over rarer predicates (%(default)s)"
     )
     parser.add_argument("--lexicon", action="append", help="the senses of Chinese words (default: hownet)")
-    parser.add_argument("--encoder", default=ENCODER, help="default: %(default)s")
+    parser.add_argument("--encoder", default=ENCODER, help="for Chinese (default: %(default)s)")
     parser.add_argument("--entailment-model", default=ENTAILMENT_MODEL, help="for English (default: %(default)s)")
     add_data_options(parser, split="train")
 

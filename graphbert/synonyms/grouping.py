@@ -13,7 +13,7 @@ from datasets_scripts.edges import LIGHT_VERBS
 from datasets_scripts.hownet import load_lexicon
 from datasets_scripts.schemas import arrow_of
 
-from .judges import embed, mutual_entailment
+from .judges import embed, embed_english, mutual_entailment
 from .predicates import Predicate, predicates_of
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -36,14 +36,14 @@ def propose_synonyms(
 ) -> dict[str, list[str]]:
     """Groups of predicates that seem to mean the same, for you to review and give to `EventGraph.fold`.
 
-    Chinese words need a sense in common and close embeddings. English ones need close embeddings, and each must entail
-    the other. Words of different trigger types, and opposites by their form, are never grouped.
+    Chinese words need a sense in common and close embeddings. English ones need to be close for the ready embedder,
+    and each must entail the other. Words of different trigger types, and opposites by their form, are never grouped.
 
     Args:
         chains: Rows of `{id, events}`: a dataset, a list, a DataFrame or an Arrow table.
         min_count: Pass over rarer predicates.
         lexicon: The sources of Chinese words' senses, as for TLNN.
-        encoder: A sentence encoder, as a folder or a Hub id.
+        encoder: A sentence encoder for Chinese words, as a folder or a Hub id.
         entailment_model: An English classifier with an "entailment" label, as a folder or a Hub id.
 
     Returns:
@@ -57,15 +57,14 @@ def propose_synonyms(
     groups: list[list[Predicate]] = []
     for chinese in (True, False):
         if len(own := [one for one in predicates if one.is_chinese == chinese]) > 1:
-            vectors = embed([one.name for one in own], encoder)
-            found = _chinese(own, vectors, lexicon) if chinese else _english(own, vectors, entailment_model)
+            found = _chinese(own, encoder, lexicon) if chinese else _english(own, entailment_model)
             groups += [[own[place] for place in sorted(group)] for group in found]
     groups.sort(key=lambda group: -sum(one.count for one in group))
     return {kept.name: [one.name for one in others] for kept, *others in groups}
 
 
-def _english(predicates: list[Predicate], vectors: np.ndarray, model: str) -> list[list[int]]:
-    candidates = []
+def _english(predicates: list[Predicate], model: str) -> list[list[int]]:
+    vectors, candidates = embed_english([one.name for one in predicates]), []
     for place in range(1, len(predicates)):
         cosines = vectors[:place] @ vectors[place]
         near = sorted(np.flatnonzero(cosines >= CANDIDATE).tolist(), key=lambda other: -cosines[other])
@@ -87,10 +86,8 @@ def _comparable(first: Predicate, second: Predicate) -> bool:
     return verb != other_verb and not {verb, other_verb} & set(LIGHT_VERBS) and first.may_join(second)
 
 
-def _chinese(
-    predicates: list[Predicate], vectors: np.ndarray, lexicon: Sequence[str | os.PathLike[str]]
-) -> list[list[int]]:
-    entries = arrow_of(load_lexicon(lexicon))
+def _chinese(predicates: list[Predicate], encoder: str, lexicon: Sequence[str | os.PathLike[str]]) -> list[list[int]]:
+    vectors, entries = embed([one.name for one in predicates], encoder), arrow_of(load_lexicon(lexicon))
     senses = dict(zip(entries["word"].to_pylist(), entries["senses"].to_pylist(), strict=True))
     words_with: dict[frozenset[str], list[int]] = defaultdict(list)
     for place, predicate in enumerate(predicates):

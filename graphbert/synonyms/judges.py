@@ -1,4 +1,4 @@
-"""The two pretrained models that compare predicates."""
+"""The pretrained models that compare predicates."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, pipeline
 
+from ..ready.embedders import load_embedder
 from .predicates import Predicate
 
 BATCH_SIZE = 128
@@ -21,7 +22,15 @@ def embed(names: Sequence[str], encoder: str) -> np.ndarray:
         inputs = tokenizer(names[start : start + BATCH_SIZE], padding=True, truncation=True, return_tensors="pt")
         mask = inputs["attention_mask"][..., None]
         parts.append((model(**inputs).last_hidden_state * mask).sum(1) / mask.sum(1))
-    vectors = torch.cat(parts)
+    return _centred(torch.cat(parts))
+
+
+def embed_english(names: Sequence[str]) -> np.ndarray:
+    """The same from the ready embedder, for each predicate as an event without participants."""
+    return _centred(load_embedder(device="cpu").embed([{"predicate": name} for name in names]))  # type: ignore[attr-defined]
+
+
+def _centred(vectors: torch.Tensor) -> np.ndarray:
     return functional.normalize(vectors - vectors.mean(0), dim=1).numpy()
 
 
