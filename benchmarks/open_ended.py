@@ -73,7 +73,12 @@ def main() -> None:
     priors = (suggester.prior([graph.find(event) for event in context]) for context in contexts)
     named["the graph alone"] = [first_different(predicates[node] for node in np.argsort(-p)[:NODES]) for p in priors]
     pipe = load_pipeline(args.model, task="next-event", dtype=args.dtype)
-    rankings = pipe.stream([{"context": context} for context in contexts], graph=graph, top_k=NODES, progress=True)
+    rankings = pipe.stream(
+        [{"context": context} for context in contexts],
+        graph="starter" if bundled else graph,
+        top_k=NODES,
+        progress=True,
+    )
     named["the graph and the model"] = [first_different(item["fields"]["predicate"] for item in r) for r in rankings]
 
     answers = [question["candidates"][question["label"]]["predicate"] for question in questions]

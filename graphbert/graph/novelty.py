@@ -10,9 +10,10 @@ from .words import base_forms, is_past, words_of
 
 # What is left of an event's score where the context already has its verb, and where that verb says little.
 SAME_VERB, VAGUE = 0.6, 0.7
-EMPTY = 0.24  # for a light verb with nothing after it: "X get"
+EMPTY = 0.06  # for a light or incomplete verb with nothing after it: "X get", "X decide"
 # These lead on to a clause, which an event's slots do not hold.
-_INCOMPLETE = ("decide", "try", "want", "start", "begin", "need", "think", "realize", "say", "feel", "find", "end up")
+_INCOMPLETE = {"decide", "try", "want", "start", "begin", "need", "think", "realize", "say", "feel", "find", "end up"}
+_INCOMPLETE |= {"see", "look", "notice", "know", "tell", "ask", "put", "find out", "hope", "keep", "continue", "use"}
 
 
 class Novelty:
@@ -35,9 +36,10 @@ class Novelty:
             return 0.0
         light = event["predicate"] in LIGHT_VERBS
         complements = {event["object"], event["indirect_object"]} - {None, "able", *EMPTY_OBJECTS}
-        if light and not complements and event["role"] == "subj" and event["predicate"].isascii():
+        says_little = light or event["predicate"] in _INCOMPLETE
+        if says_little and not complements and event["role"] == "subj" and event["predicate"].isascii():
             return EMPTY
-        factor = VAGUE if light or (event["predicate"] in _INCOMPLETE and not complements) else 1.0
+        factor = VAGUE if light else 1.0
         if (event["predicate"], bool(event["negated"])) not in self.verbs:
             return factor
         # The same verb is a new event only with a new participant, and not just in another place.

@@ -22,9 +22,11 @@ COMMON_EVENTS = 12_000  # that a model with links searches
 WEIGHED = 20  # of each node's, for their novelty
 RELATED_EVENTS = 24  # proposed for sharing a word with the context
 RECENCY = 0.5  # of an event's say in the prior, against the event after it
-SMOOTHING = 20.0  # counts' worth of overall frequency mixed into each event's successors
+# Counts' worth of overall frequency mixed into each event's successors; in a small graph, this share of all its counts.
+SMOOTHING, SMOOTHING_SHARE = 20.0, 0.01
 MODEL_WEIGHT = 0.7  # on the logits of a model that saw only a few wordings of each node
-GRAPH_WEIGHT = 0.3  # on the graph's edges, beside a model that searched all of them
+# On the graph's edges, beside a model that searched all of them; and where the model has learned from the same chains.
+GRAPH_WEIGHT, KNOWN_GRAPH_WEIGHT = 0.7, 0.3
 EDGES_SHOWN = 2
 RECENT_EVENTS = 16
 # A suggestion that the graph has seen less often than this after the context's events gets no more than this score.
@@ -51,13 +53,15 @@ class Proposal:
 class Suggester:
     """
     Args:
-        lenient: Whether a context event that could mean several nodes counts as unknown, where otherwise it is refused.
+        bundled: Whether it is the starter's own graph. The model then knows most of what its edges do. And since users
+            cannot know its keys, a context event that could mean several nodes counts as unknown, and is not refused.
     """
 
-    def __init__(self, graph: EventGraph, lenient: bool = False) -> None:
+    def __init__(self, graph: EventGraph, bundled: bool = False) -> None:
         if not graph.num_edges:
             raise DataError("the graph has no edges to take candidates from; count it from more chains")
-        self.graph, self.lenient = graph, lenient
+        self.graph, self.bundled = graph, bundled
+        self.smoothing = min(SMOOTHING, SMOOTHING_SHARE * graph.counts.sum())
         incoming = graph.counts.sum(axis=0) + 0.1
         self.frequencies = incoming / incoming.sum()
         events = graph.examples.events
@@ -90,7 +94,7 @@ class Suggester:
         try:
             return self.graph.find(event)
         except AmbiguousEventError:
-            if self.lenient:
+            if self.bundled:
                 return UNKNOWN
             raise
 
@@ -99,7 +103,7 @@ class Suggester:
         counts, prior = self.graph.counts, np.zeros(self.graph.num_nodes)
         for age, node in enumerate(reversed(context)):
             row = slice(0) if node == UNKNOWN else slice(*counts.indptr[node : node + 2])
-            following = SMOOTHING * self.frequencies
+            following = self.smoothing * self.frequencies
             following[counts.indices[row]] += counts.data[row]
             prior += RECENCY**age * following / following.sum()
         return prior / prior.sum()
@@ -155,8 +159,8 @@ class Suggester:
         return found
 
     def _softened(self, prior: np.ndarray) -> np.ndarray:
-        """A model's links already hold most of what the edges know."""
-        return prior**GRAPH_WEIGHT * self.frequencies ** (1 - GRAPH_WEIGHT)
+        weight = KNOWN_GRAPH_WEIGHT if self.bundled else GRAPH_WEIGHT
+        return prior**weight * self.frequencies ** (1 - weight)
 
     def _related(self, context: Sequence[Row], prior: np.ndarray) -> np.ndarray:
         """Rows of the graph's whole events that share rare words with the context."""

@@ -105,12 +105,11 @@ class NextEventPipeline(BatchedPipeline):
 
     def _suggesters(self, graph: Any) -> tuple[Suggester, LinkIndex | None]:
         """Kept between calls, until the graph is another or its folder has been written again."""
-        # Whoever asks the bundled graph cannot know its keys, and may have no parser.
-        graph, lenient = (STARTER_GRAPH, True) if graph == "starter" else (graph, False)
+        graph, bundled = (STARTER_GRAPH, True) if graph == "starter" else (graph, False)
         settings = None if isinstance(graph, EventGraph) else Path(graph, "graph.json")
         identity = (settings.resolve(), settings.stat().st_mtime_ns) if settings and settings.exists() else graph
         if self._suggesting is None or self._suggesting[0] != identity:
-            suggester, index = Suggester(EventGraph.load(graph) if settings else graph, lenient), None
+            suggester, index = Suggester(EventGraph.load(graph) if settings else graph, bundled), None
             if LinkIndex.has_links(self.model):
                 index = LinkIndex(self.model.eval(), self.processor, suggester.common)
             self._suggesting = identity, suggester, index

@@ -6,7 +6,7 @@ from transformers import pipeline
 
 from datasets_scripts import DataError
 from datasets_scripts.events import normalize_event
-from graphbert.graph import suggestions
+from graphbert.graph import EventGraph, suggestions
 from graphbert.graph.suggestions import Suggester
 from graphbert.models.graphbert.retrieval import LinkIndex
 from tests import tiny
@@ -122,3 +122,10 @@ def test_the_command(cli, pipe, graph, tmp_path):
     assert "--candidate twice" in cli(*ask, "--candidate", "X eat soup", fails=True)
     assert "not valid JSON" in cli("next", "{oops", "--graph", tmp_path / "graph", fails=True)
     assert "no graph there" in cli(*ask, "--graph", tmp_path, fails=True)
+
+
+def test_in_a_small_graph_an_events_one_successor_leads():
+    chains = [["fail", "leak", "call", "arrive"], ["alarm", "call", "arrive", "call", "leave"]]
+    graph = EventGraph.from_chains([{"events": [{"predicate": word} for word in own]} for own in chains])
+    prior = Suggester(graph).prior([graph.find({"predicate": "fail"})])
+    assert prior[graph.find({"predicate": "leak"})] > 0.9
