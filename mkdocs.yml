@@ -22,6 +22,7 @@ nav:
       - SGNN and the baselines: baselines.md
       - Event tensors: event-tensors.md
       - TLNN: tlnn.md
+      - Annotation tools: annotation.md
   - Reference:
       - Commands: cli.md
       - Python API: api.md

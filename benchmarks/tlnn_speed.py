@@ -18,7 +18,8 @@ from torchcrf import CRF
 from transformers import AutoModelForTokenClassification, pipeline
 
 from datasets_scripts import hownet, load
-from graphbert.models.tlnn.recipe import TLNNOptions
+from graphbert.models.tlnn.continuing import with_new_labels
+from graphbert.models.tlnn.recipe import TLNNOptions, label_settings
 from tlnn import DataCollatorForTLNN, TLNNConfig, TLNNForTokenClassification, TLNNTokenizer, group_types
 from tlnn.tagging import encode_triggers, tag_names, triggers_of
 from tlnn.units import unit_offsets
@@ -121,12 +122,29 @@ report(
     characters,
 )
 detect = pipeline("event-detection", model=ours, tokenizer=tokenizer, device=device)
+both = with_new_labels(ours, label_settings(rows, "character") | {"type_groups": config.type_groups}).to(device)
+with_arguments = DataCollatorForTLNN(tokenizer, both.config)
+for _ in range(6):
+    training(
+        both,
+        [
+            {name: one.to(device) for name, one in with_arguments(rows[at : at + 32]).items()}
+            for at in range(0, len(rows), 32)
+        ],
+    )()
+detect_both = pipeline("event-detection", model=both, tokenizer=tokenizer, device=device)
+for name, found in ("Triggers only", detect(texts)), ("With arguments", detect_both(texts)):
+    events = [event for own in found for event in own]
+    print(
+        f"{name}: {len(events):,} triggers and {sum(len(event.get('arguments', ())) for event in events):,} arguments"
+    )
 report(
     {
         "prediction, nn.LSTM + pytorch-crf": prediction(plain, plain_batches),
         "prediction, bare nn.LSTM": prediction(bare, plain_batches),
         "prediction, TLNN": prediction(ours, [{**batch, "labels": None} for batch in our_batches]),
         "pipeline from raw text, TLNN": lambda: detect(texts, batch_size=options.batch_size),
+        "pipeline with arguments, TLNN": lambda: detect_both(texts, batch_size=options.batch_size),
         "pipeline on one long text, TLNN": lambda: detect("".join(texts), batch_size=options.batch_size),
     },
     characters,

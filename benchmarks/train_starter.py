@@ -20,7 +20,7 @@ import graphbert
 from datasets_scripts import as_dataset
 from datasets_scripts.mcnc import chains_of
 from graphbert import HardNegatives, TrainingQuestions
-from graphbert.core.differences import WEIGHTS_FILE, save_difference
+from graphbert.ready.differences import WEIGHTS_FILE, save_difference
 from graphbert.ready.starters import STARTERS, untrained_starter
 from graphbert.training.settings import has_fast_bf16
 

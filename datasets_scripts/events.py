@@ -34,6 +34,7 @@ _ORIGIN = ("document", "start", "end", "type")
 EVENT_FIELDS = (*WORD_FIELDS, "role", "negated", "text", *_ORIGIN, "modality", "arguments")
 
 _NO_FIELDS = dict.fromkeys(EVENT_FIELDS)
+_TEXT_FIELDS = (*WORD_FIELDS, "role", "text")
 _TRUTH: dict[object, bool] = {
     **dict.fromkeys((None, False, "", "false", "no", "0", "0.0"), False),
     **dict.fromkeys((True, "true", "yes", "1", "1.0"), True),
@@ -44,11 +45,14 @@ def normalize_event(event: Any) -> Row:
     """The event with every field present. A missing `role` is taken from where the protagonist stands."""
     if isinstance(event, str):
         event = {"text": event}
-    elif not isinstance(event, Mapping):
+    elif not isinstance(event, (dict, Mapping)):
         raise DataError(f"an event is a string or an object with a predicate, found {brief(event)}")
     if not event.keys() <= _NO_FIELDS.keys():
         event = lower_names(event)
-    fields: Row = {name: _words(event.get(name), name) for name in (*WORD_FIELDS, "role", "text")}
+    fields: Row = _NO_FIELDS.copy()
+    for name in _TEXT_FIELDS:
+        if (value := event.get(name)) is not None:
+            fields[name] = _words(value, name)
     if event.get("modality") is not None:
         fields["modality"] = _one_of(MODALITIES, event["modality"], "modality")
     if event.get("arguments") is not None:
@@ -61,9 +65,9 @@ def normalize_event(event: Any) -> Row:
         if fields["text"] is None or _TRUTH[negated] or any(fields[name] for name in WORD_FIELDS):
             given = {name: value for name, value in event.items() if value is not None}
             raise DataError(f"an event needs a predicate, or must be a non-empty string; found {brief(given)}")
-        return {**_NO_FIELDS, **fields, **_origin(event), "role": None}
+        return fields | _origin(event) | {"role": None}
     role = _one_of(ROLES, fields["role"], "role") if fields["role"] else role_of_protagonist(fields)
-    return {**_NO_FIELDS, **fields, **_origin(event), "role": role, "negated": _TRUTH[negated]}
+    return fields | _origin(event) | {"role": role, "negated": _TRUTH[negated]}
 
 
 def is_factual(event: Event) -> bool:

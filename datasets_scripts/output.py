@@ -72,7 +72,11 @@ def compact(value: Any) -> Any:
         return [compact(item) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = {name: compact(item) for name, item in value.items() if item is not None}
+    fields = {
+        name: compact(item) if isinstance(item, (list, dict)) else item
+        for name, item in value.items()
+        if item is not None
+    }
     if "meta" in fields:
         fields["meta"] = checked_meta(value["meta"])
     return fields["text"] if "predicate" in value and list(fields) == ["text"] else fields

@@ -24,5 +24,5 @@ def test_demo(cli, tmp_path, monkeypatch, with_spacy):
     assert ("Extracted 30 chains" if with_spacy else "Read 30 ready-made chains") in graph
     assert "She ordered soup." in (tmp_path / "graphbert-demo.html").read_text(encoding="utf-8")
     assert len(re.findall(r"[%?]  .*X", suggested)) == 3
-    assert "toy" in detected
-    assert re.findall(r"%  (\S+)  (\w+)", detected) == [("起火", "Fire"), ("救出", "Rescue"), ("受伤", "Casualty")]
+    assert re.search(r"%  sent  Sending  Sender: the army; Theme: engineers", detected)
+    assert re.search(r"%  救出  operation  subject: 店员; object: 一名顾客", detected)

@@ -8,8 +8,8 @@ from huggingface_hub import ModelCard
 from transformers import pipeline
 
 import graphbert
-from graphbert.core.differences import add_difference, save_difference
 from graphbert.pipelines.next_event import STARTER_GRAPH
+from graphbert.ready.differences import add_difference, save_difference
 from graphbert.ready.starters import STARTERS
 from tests import tiny
 from tests.hub_server import USER

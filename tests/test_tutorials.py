@@ -4,27 +4,25 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from datasets_scripts import load
-from graphbert import sample
 from graphbert.cli import synonyms
 from tests.extras import require_parsers
 
 DOCS = Path(__file__).parents[1] / "docs"
-# Enough for the detector to find events, and for GraphBERT to show that it trains.
-SHORT_TRAINING = {
-    "graphbert": ["--max-steps", 2],
-    "tlnn": ["--max-steps", 200, "--learning-rate", 0.02, "--dropout", 0],
-}
-SHORT_TRAINING["tlnn"] += ["--eval-steps", 200, "--save-steps", 200, "--eval-strategy=steps", "--save-strategy=steps"]
 ANSWER = re.compile(r"^ *(?:\d+\.\d%|\?)  (.+?)(?:  \(.*)?$", re.MULTILINE)
 REPORTS = [
     "Researchers discovered a flaw. They reported it. The vendor released a patch. Users installed it.",
     "Hackers encrypted the files. They demanded a ransom. The clinic paid them. It restored its records.",
     "Thieves stole the passwords. The attack caused an outage. The bank warned its customers. Police arrested a man.",
 ]
-NEWS = ["地震导致房屋倒塌。", "爆炸造成3人死亡。", "商场发生火灾。", "消防员赶到现场，扑灭了大火。"]
+NEWS = [
+    ["地震导致房屋倒塌。", "救援队救出了两名村民。"],
+    ["爆炸造成3人死亡。", "警方封锁了现场。"],
+    ["商场发生火灾。", "消防员赶到现场，扑灭了大火。"],
+    ["仓库起火。", "消防员赶到现场，疏散了居民。"],
+]
 
 
 @pytest.fixture
@@ -42,7 +40,7 @@ def follow(cli, capsys, tmp_path, monkeypatch):
                 printed.append(capsys.readouterr().out)
                 continue
             for _, *arguments in map(shlex.split, code.replace("\\\n", " ").splitlines()):
-                printed.append(cli(*arguments, *(SHORT_TRAINING[arguments[1]] if arguments[0] == "train" else ())))
+                printed.append(cli(*arguments, *(["--max-steps", 2] if arguments[0] == "train" else ())))
         return printed
 
     return run
@@ -52,33 +50,25 @@ def test_english(follow, tmp_path):
     (tmp_path / "reports").mkdir()
     for number, report in enumerate(REPORTS):
         (tmp_path / f"reports/{number}.txt").write_text(report)
-    _, stolen, _, _, _, after, effects, _, suggested, ranked, trained = follow("tutorial-english.md")
+    _, stolen, _, _, _, after, effects, _, suggested, ranked, typed, trained = follow("tutorial-english.md")
     assert "the passwords" in stolen
     assert (ANSWER.findall(after), ANSWER.findall(effects)) == (["X report"], ["outage"])
     assert len(ANSWER.findall(suggested)) == 3 and "× after " in suggested
     assert ANSWER.findall(ranked)[0] == "The company paid them."
+    assert '"type": "Databreach"' in typed and '"type": "Theft"' not in typed
     assert "train_loss" in trained
 
 
-def as_cec(row):
-    text = row["text"]
-    for event in reversed(row["events"]):
-        marked = f'<Event><Denoter type="{event["type"]}">{text[event["start"] : event["end"]]}</Denoter></Event>'
-        text = text[: event["start"]] + marked + text[event["end"] :]
-    return f"<Sentence>{text}</Sentence>"
-
-
 def test_chinese(follow, tmp_path):
-    rows = [*({"text": text, "events": []} for text in NEWS), *load(sample.TRIGGERS, "triggers")]
-    for split in ("train", "validation"):
-        (tmp_path / "cec" / split).mkdir(parents=True)
-        for start in range(0, len(rows), 4):
-            article = f"<Body>{''.join(map(as_cec, rows[start : start + 4]))}</Body>"
-            (tmp_path / "cec" / split / f"{split}-{start}.xml").write_text(article, "utf-8")
-    (tmp_path / "hownet").write_text("起火\n火灾\n赶到\n受伤\n扑灭\n救出\n", encoding="utf-8")
-    _, deaths, _, _, _, after, effects, causes, _, suggested, _, _ = follow("tutorial-chinese.md")
+    (folder := tmp_path / "cec" / "validation").mkdir(parents=True)
+    for number, sentences in enumerate(NEWS):
+        article = "".join(f"<Sentence><Event><Denoter/>{sentence}</Event></Sentence>" for sentence in sentences)
+        (folder / f"{number}.xml").write_text(f"<Body>{article}</Body>", "utf-8")
+    _, deaths, _, _, _, after, effects, causes, _, suggested, _, emergencies = follow("tutorial-chinese.md")
     assert "3人" in deaths
     for printed, expected in (after, "赶到"), (effects, "倒塌"), (causes, "爆炸"):
         assert any(expected in answer for answer in ANSWER.findall(printed))
     assert len(ANSWER.findall(suggested)) == 3
-    assert {event["type"] for chain in load("typed.jsonl") for event in chain["events"]} - {None}
+    assert {"emergency", "movement"} <= set(pd.read_csv("typed.csv")["type"])
+    assert set(re.findall(r'"trigger": "(\w+)"', emergencies)) >= {"地震", "爆炸", "火灾", "起火"}
+    assert '赶到", "type' not in emergencies

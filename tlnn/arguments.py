@@ -125,7 +125,7 @@ class ArgumentTagger(nn.Module):
             self._role_logits(reading, spans[:, :2]).sigmoid().cpu().numpy() * self._allowed[reading.types[owners]]
         )
         scores = of_span[:, None] * of_role
-        chosen = (of_role > 0.5) | (of_role == of_role.max(1, keepdims=True))
+        chosen = ((of_role > 0.5) & self.config.several_roles) | (of_role == of_role.max(1, keepdims=True))
         span, role = (chosen & (scores >= self.config.min_argument_score)).nonzero()
         places = spans[span, :2] - reading.shifts[owners[span], None]
         return np.column_stack([owners[span], places, role]), scores[span, role]

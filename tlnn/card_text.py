@@ -20,7 +20,9 @@ def card_text(config: Any) -> CardText:
         has_lexicon=config.use_lattice,
         limits=[
             "It reads only the language of its data, and finds only the types above.",
-            "It finds triggers, and not the events' participants.",
+            f"Its arguments lie within {config.argument_reach} units of their trigger, and have the config's `roles`."
+            if config.roles
+            else "It finds triggers, and not the events' participants.",
             "Two triggers of one type never overlap.",
         ],
     )

@@ -46,6 +46,7 @@ class TLNNConfig(PortableConfig):
         check_language: whether the pipeline refuses text in another language than that of the training data.
         min_score, min_argument_score: a trigger, or an argument, with a lower probability is left out.
         argument_loss_weight: the arguments outnumber the triggers, and at 1 they would take over the encoder.
+        several_roles: whether one span may fill several roles of one event.
         argument_size: of each direction of the argument tagger.
         argument_reach: how many units from its trigger an argument may lie.
     """
@@ -88,8 +89,9 @@ class TLNNConfig(PortableConfig):
     split_sentences: bool = False
     check_language: bool = True
     min_score: float = 0.0
-    min_argument_score: float = 0.3
+    min_argument_score: float = 0.4
     argument_loss_weight: float = 0.25
+    several_roles: bool = True
     argument_size: int = 64
     argument_reach: int = 128
     initializer_range: float = 0.3

@@ -48,6 +48,9 @@ class LanguageCheck:
         counts = Counter(map(_script, words[:COMMONEST]))
         self.scripts = {script for script, count in counts.items() if count >= LEAST_OF_A_SCRIPT * counts.total()}
         self.known = set(words) if whole_words else set("".join(words))
+        self._own_letters = {
+            one for one in self.known if re.fullmatch(f"[{CJK}]", one) and _script(one) in self.scripts
+        }
         self.function_words = set(words[:FUNCTION_WORDS]) if whole_words and len(words) >= LEAST_VOCABULARY else None
         self.whole_words, self.lexicon, self.knows_any_word = whole_words, lexicon, knows_any_word
 
@@ -70,6 +73,8 @@ class LanguageCheck:
         )
 
     def _is_unreadable(self, sample: str) -> bool:
+        if not self.whole_words and sum(map(self._own_letters.__contains__, sample)) > LEAST_FAMILIAR * len(sample):
+            return False  # The usual case, without the cost of finding words.
         words = _WORD.findall(sample)
         enough = int(LEAST_FAMILIAR * len(words)) + 1
         if len(list(islice(filter(self._is_familiar, words), enough))) == enough:

@@ -38,9 +38,11 @@ class _Labelled(NamedTuple):
 
 def windows(text: str, length: int, offset: int = 0) -> list[Window]:
     """`offset` is where `text` begins in the whole that it is part of."""
-    margin = length // 8 if len(text) > length else 0
+    if len(text) <= length:
+        return [Window(text, offset, range(offset, offset + length))]
+    margin = length // 8
     step = length - 2 * margin
-    starts = ((max(core - margin, 0), core) for core in range(0, max(len(text), 1), step))
+    starts = ((max(core - margin, 0), core) for core in range(0, len(text), step))
     return [
         Window(text[start : core + step + margin], offset + start, range(offset + core, offset + core + step))
         for start, core in starts

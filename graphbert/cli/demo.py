@@ -1,12 +1,8 @@
-"""A tour on bundled, model-written stories: rank next events, build and ask a graph, and detect Chinese events."""
+"""A tour on bundled, model-written stories: rank next events, build and ask a graph, and detect events."""
 
 import argparse
 from pathlib import Path
 
-import torch
-from transformers import Pipeline, pipeline, set_seed
-
-import tlnn
 from datasets_scripts import load
 
 from .. import sample
@@ -14,6 +10,7 @@ from ..extraction import Extractor
 from ..extraction.spacy_parser import MissingParserError
 from ..graph import EventGraph, write_explorer
 from ..pipelines.loading import load_pipeline
+from ..ready.detectors import load_detector
 from ._evidence import print_ranking
 from ._options import page_name
 
@@ -32,8 +29,10 @@ QUESTIONS = [
     },
 ]
 OPEN_CONTEXT = ["X feel dizzy", "X call nurse", "X drive to hospital"]
-NEW_SENTENCE = "一家书店今晨起火，店员救出了一名受伤的顾客。"
-TOY_STEPS = 60
+NEWS = {
+    "en": "A storm destroyed the bridge, and the army sent engineers to the town.",
+    "zh": "今晨，一家书店起火，店员救出了一名顾客。",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,11 +58,12 @@ def run(args: argparse.Namespace) -> None:
     print(" → ".join(OPEN_CONTEXT))
     print_ranking(pipe({"context": OPEN_CONTEXT}, graph=graph, top_k=3))
 
-    _heading("4. Events in Chinese")
-    detector = _toy_detector()
-    print(NEW_SENTENCE)
-    for event in detector(NEW_SENTENCE):
-        print(f"{event['score']:6.1%}  {event['trigger']}  {event['type']}  [{event['start']}:{event['end']}]")
+    _heading("4. Events and their arguments. The first run downloads the Chinese backbone, 410 MB")
+    for language, sentence in NEWS.items():
+        print(f"\n{sentence}")
+        for event in load_detector(language)(sentence):
+            arguments = "; ".join(f"{argument['role']}: {argument['text']}" for argument in event["arguments"])
+            print(f"{event['score']:6.1%}  {event['trigger']}  {event['type']}  {arguments}".rstrip())
 
 
 def _heading(text: str) -> None:
@@ -78,21 +78,3 @@ def _sample_graph() -> EventGraph:
         chains = load(sample.CHAINS)
         print(f"Read {len(chains)} ready-made chains. To start from the raw text: {missing}")
     return EventGraph.from_chains(chains, sentences=3)
-
-
-def _toy_detector() -> Pipeline:
-    rows = load(sample.TRIGGERS, "triggers").to_list()
-    print(
-        f"Training a TLNN on {len(rows)} sentences. It is a toy: see `graphbert train tlnn` for a real one.", flush=True
-    )
-    set_seed(0)
-    words = sorted({row["text"][event["start"] : event["end"]] for row in rows for event in row["events"]})
-    tokenizer = tlnn.TLNNTokenizer.from_texts([row["text"] for row in rows], words)
-    config = tlnn.TLNNConfig.for_tokenizer(tokenizer, tlnn.group_types(rows))
-    model, batch = tlnn.TLNNForTokenClassification(config), tlnn.DataCollatorForTLNN(tokenizer, config)(rows)
-    optimizer = torch.optim.AdamW(model.train().parameters(), lr=1e-2)
-    for _ in range(TOY_STEPS):
-        model(**batch).loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
-    return pipeline("event-detection", model=model.eval(), tokenizer=tokenizer)

@@ -13,7 +13,12 @@ from ._options import add_data_options, add_model_options, data_options, model_o
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("models", nargs="+", metavar="model", help="one or two: a folder, a Hub id or 'starter'")
+    parser.add_argument(
+        "models",
+        nargs="+",
+        metavar="model",
+        help="one or two: a folder, a Hub id or ready weights, such as starter or detector-zh",
+    )
     parser.add_argument("data", help="a file, a folder or a known corpus")
     add_data_options(parser, split="validation")
     add_model_options(parser)

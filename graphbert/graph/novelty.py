@@ -9,7 +9,7 @@ from datasets_scripts.values import Row
 from .words import base_forms, is_past, words_of
 
 # What is left of an event's score where the context already has its verb, and where that verb says little.
-SAME_VERB, VAGUE = 0.6, 0.7
+SAME_VERB, VAGUE = 0.48, 0.7
 EMPTY = 0.06  # for a light or incomplete verb with nothing after it: "X get", "X decide"
 # These lead on to a clause, which an event's slots do not hold.
 _INCOMPLETE = {"decide", "try", "want", "start", "begin", "need", "think", "realize", "say", "feel", "find", "end up"}

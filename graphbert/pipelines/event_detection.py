@@ -58,7 +58,7 @@ def evaluate(pipe: Pipeline, data: str, **load_options: Any) -> Evaluation:
     return Evaluation(metrics, samples, dataset)
 
 
-def predict(pipe: Pipeline, data: str, **load_options: Any) -> Iterator[Row]:
+def predict(pipe: Pipeline, data: str, types: list[str] | None = None, **load_options: Any) -> Iterator[Row]:
     rows = load(data, "triggers", **load_options).select_columns(["id", "text"])
-    for row, events in zip(rows, _detect(pipe, rows), strict=True):
+    for row, events in zip(rows, _detect(pipe, rows, types=types), strict=True):
         yield {"id": row["id"], "text": row["text"], "events": events}

@@ -15,10 +15,11 @@ from tlnn.lexicon import Lexicon
 from tlnn.modeling_tlnn import ENCODER, TLNNForTokenClassification
 from tlnn.tokenization_tlnn import TLNNTokenizer
 
-from ..core.differences import WEIGHTS_FILE, add_difference, save_difference
+from .differences import WEIGHTS_FILE, add_difference, save_difference
 from .starters import STARTERS
 
 VOCABULARY_FILE = "vocabulary.json.gz"
+_MADE_ON_LOADING = ("encoder_config", "id2label", "label2id", "provenance", "auto_map")
 
 
 class Detector(NamedTuple):
@@ -74,9 +75,7 @@ def on_backbone(detector: Detector, config: TLNNConfig) -> TLNNForTokenClassific
 def pack(detector: Detector, model: TLNNForTokenClassification, tokenizer: TLNNTokenizer, most_bytes: int) -> None:
     """Write a model into the detector's folder."""
     settings = model.config.to_diff_dict()
-    config = {
-        name: settings[name] for name in settings.keys() - {"encoder_config", "id2label", "label2id", "provenance"}
-    }
+    config = {name: value for name, value in settings.items() if name not in _MADE_ON_LOADING}
     weights = on_backbone(detector, TLNNConfig.from_dict(config)).state_dict()
     pretrained = {name: tensor for name, tensor in weights.items() if name.startswith(ENCODER)}
     lexicon = tokenizer.lexicon or Lexicon()

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from transformers import Pipeline, pipeline
 
-from ..core.differences import WEIGHTS_FILE, add_difference
 from ..models.graphbert import GraphBertForMultipleChoice, GraphBertProcessor
+from .differences import WEIGHTS_FILE, add_difference
 
 
 class Starter(NamedTuple):

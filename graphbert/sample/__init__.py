@@ -4,4 +4,3 @@ from pathlib import Path
 
 STORIES = Path(__file__).with_name("stories.jsonl")
 CHAINS = Path(__file__).with_name("chains.jsonl")
-TRIGGERS = Path(__file__).with_name("triggers.jsonl")

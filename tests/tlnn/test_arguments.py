@@ -73,7 +73,7 @@ def test_each_trigger_gets_its_own_fillers_and_a_span_may_have_two_roles(detect)
         assert pairs(events) == pairs(row["events"])
         for argument in (argument for event in events for argument in event["arguments"]):
             assert argument["text"] == row["text"][argument["start"] : argument["end"]]
-            assert 0.3 <= argument["score"] <= 1
+            assert 0.4 <= argument["score"] <= 1
 
 
 def test_the_sentence_is_encoded_once_and_a_long_text_keeps_its_offsets(detect, monkeypatch):

@@ -43,7 +43,8 @@ if TYPE_CHECKING:
     from transformers import TrainingArguments
 
 FACTORED_FROM = 32  # types in a group; from there on a full CRF would take most of the time
-ARGUMENTS_IN_REACH, LEAST_REACH = 0.998, 48
+RARE_SHARE = 0.002  # of the arguments: so many may lie out of reach, or share a span, without the model allowing for it
+LEAST_REACH = 48
 
 
 @dataclass(frozen=True)
@@ -145,17 +146,19 @@ def _vectors(options: TLNNOptions, tokenizer: TLNNTokenizer, seed: int) -> Initi
 
 def label_settings(rows: list[Row], unit: str) -> dict[str, Any]:
     """The config's settings that follow from the training rows."""
+    arguments = [(row["text"], event, arguments_of(event)) for row in rows for event in row["events"]]
     distances = [
-        len(unit_offsets(row["text"][min(start, event["end"]) : max(end, event["start"])], unit))
-        for row in rows
-        for event in row["events"]
-        for start, end, _ in arguments_of(event)
+        len(unit_offsets(text[min(start, event["end"]) : max(end, event["start"])], unit))
+        for text, event, own in arguments
+        for start, end, _ in own
     ]
+    further_roles = sum(len(own) - len({argument[:2] for argument in own}) for _, _, own in arguments)
     return {
         "type_groups": group_types(rows),
         "factored_from": FACTORED_FROM,
         "roles": roles_by_type(rows),
-        "argument_reach": max(int(np.quantile(distances or [0], ARGUMENTS_IN_REACH)), LEAST_REACH),
+        "several_roles": further_roles > RARE_SHARE * len(distances),
+        "argument_reach": max(int(np.quantile(distances or [0], 1 - RARE_SHARE)), LEAST_REACH),
         "split_sentences": are_single_sentences([row["text"] for row in rows], unit),
     }
 
