@@ -74,7 +74,7 @@ class ArgumentTagger(nn.Module):
     @torch.no_grad()
     def find(self, units: Tensor, lengths: np.ndarray, triggers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The arguments that reach the config's `min_argument_score`, and their probabilities."""
-        wanted = np.flatnonzero(self._allowed.any(1)[triggers[:, 3]])
+        wanted = np.flatnonzero(self._allowed[triggers[:, 3]].any(1))
         sizes = self._reach(lengths, triggers[wanted])[1]
         order = sizes.argsort(kind="stable")  # The LSTM pads less so.
         cuts = np.flatnonzero(np.diff(sizes[order].cumsum() // UNITS_AT_ONCE)) + 1

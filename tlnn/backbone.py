@@ -57,7 +57,8 @@ class BackboneEmbedding(nn.Module):
             if not groups or (len(groups[-1]) + 1) * len(texts[groups[-1][0]]) > self._tokens_at_once():
                 groups.append([])
             groups[-1].append(index)
-        vectors, left = {}, sum(map(len, texts))
+        vectors: dict[int, Tensor] = {}
+        left = sum(map(len, texts))
         for group in groups:
             ids = nn.utils.rnn.pad_sequence([texts[index] for index in group], batch_first=True)
             again = torch.is_grad_enabled() and ids.is_cpu and left > TOKENS_KEPT

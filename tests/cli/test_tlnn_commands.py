@@ -172,7 +172,9 @@ def test_predict_gives_its_first_row_before_it_has_scored_the_last(model, write_
     assert first["events"][0]["trigger"] == "起火" and len(scored) < 100
 
 
-@pytest.mark.parametrize(("given", "use_cpu"), [({}, True), ({"backbone": "bert"}, False), ({"use_cpu": False}, False)])
+@pytest.mark.parametrize(
+    ("given", "use_cpu"), [({}, True), ({"backbone": "detector-en"}, False), ({"use_cpu": False}, False)]
+)
 def test_training_takes_the_gpu_unasked_only_with_a_backbone(monkeypatch, given, use_cpu):
     monkeypatch.setattr("torch.accelerator.is_available", lambda: True)
     monkeypatch.setattr(TrainingArguments, "__post_init__", lambda self: None)  # It would look for the GPU.

@@ -28,7 +28,7 @@ def _listed(record: Row, name: str) -> list[Any]:
 
 
 def _marks(record: Row) -> Marks:
-    text, spans = record.get("text", record.get("data")), []
+    text, spans = record.get("text", record.get("data")) or "", []
     for name in _LABELS:
         for label in _listed(record, name):
             match label:

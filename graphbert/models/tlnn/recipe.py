@@ -175,9 +175,12 @@ def _new(options: TLNNOptions, rows: list[Row], seed: int) -> tuple[TLNNForToken
     tokenizer = _tokenizer(options, [row["text"] for row in rows])
     vectors = _vectors(options, tokenizer, seed)
     vectors.extend(tokenizer)
-    settings = _settings(options, rows, tokenizer.unit) | VARIANTS[options.variant].config | vectors.sizes()
+    settings: dict[str, Any] = (
+        _settings(options, rows, tokenizer.unit) | VARIANTS[options.variant].config | vectors.sizes()
+    )
     settings |= {"hidden_size": options.hidden_size, "gate_sharpness": options.gate_sharpness}
-    config = TLNNConfig.for_tokenizer(tokenizer, **settings, **BACKBONE_SETTINGS if options.backbone else {})
+    settings |= BACKBONE_SETTINGS if options.backbone else {}
+    config = TLNNConfig.for_tokenizer(tokenizer, **settings)
     set_seed(seed)
     if options.backbone:
         expect_no_triggers(model := TLNNForTokenClassification.from_backbone(options.backbone, config))
