@@ -9,7 +9,6 @@ import argparse
 import random
 import re
 import tempfile
-from pathlib import Path
 
 from extraction_corpora import data
 
@@ -34,12 +33,7 @@ taught = [
     for text, events in zip(texts, teacher(texts, types="cec", arguments=False), strict=True)
 ]
 with tempfile.TemporaryDirectory() as folder:
-    first, second = Path(folder, "first"), Path(folder, "second")
-    settings = {"arguments": False, "save_strategy": "no"}
-    graphbert.train("tlnn", train=taught + 2 * cec, output_dir=first, num_train_epochs=6, **settings)
-    graphbert.train(
-        "tlnn", train=cec, backbone=first, output_dir=second, num_train_epochs=3, learning_rate=1e-3, **settings
-    )
-    for name, model in ("Taught", first), ("Then on CEC alone", second):
-        metrics = graphbert.evaluate_model(model, "cec")
-        print(f"| {name} | {100 * metrics['classification_f1']:.1f} | {100 * metrics['identification_f1']:.1f} |")
+    settings = {"arguments": False, "num_train_epochs": 6, "save_strategy": "no"}
+    graphbert.train("tlnn", train=taught + 2 * cec, output_dir=folder, **settings)
+    metrics = graphbert.evaluate_model(folder, "cec")
+print(f"Classification {metrics['classification_f1']:.1%}, identification {metrics['identification_f1']:.1%}")

@@ -271,10 +271,6 @@ class TLNNForTokenClassification(TLNNPreTrainedModel):
         moves = (distance * move for move in map(unit_gradient, gradients, [None, batch.sense_ids]))
         return batch._replace(vectors=[vectors + move for vectors, move in zip(batch.vectors, moves, strict=True)])
 
-    def find_triggers(self, *inputs: Any, **named: Any) -> list[list[tuple[int, int, str, float]]]:
-        """The `(start, end, type, probability)` of all spans on each sentence's Viterbi paths, without padding."""
-        return [[event[:4] for event in events] for events in self.find_events(*inputs, **named, with_arguments=False)]
-
     @torch.no_grad()
     def find_events(
         self,

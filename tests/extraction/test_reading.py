@@ -27,6 +27,7 @@ def told(text):
     [
         ("A barn burned down. Police closed the road. One horse died.", "barn burn down; police close road; horse die"),
         ("Boil water", "X boil water"),
+        ("The shed caught fire.", "X catch fire"),
         ("order food", "X order food"),
         ("Rinse the cup. Dust with cocoa.", "X rinse cup; X dust with cocoa"),
         ("Bank cuts jobs", "X cut job"),

@@ -37,8 +37,8 @@ def is_event_noun(parse: Parse, token: int) -> bool:
     lemma, head = parse.lemmas[token], parse.heads[token]
     if not is_candidate(parse, token) or is_a("en-person", lemma):
         return False
-    if parse.relations[token] == "obj" and parse.lemmas[head] in ("take", "do"):
-        return False  # "took a test" is one event
+    if parse.relations[token] == "obj" and parse.lemmas[head] in ("take", "do", "catch"):
+        return False  # "took a test" is one event, as is "caught fire"
     cues = {parse.lemmas[head], parse.lemmas[head - 1] if parse.relations[token] == "pobj" else ""}
     is_cued = cues & _CUES and not (is_a("en-organization", lemma) or is_a("en-place", lemma) or is_time(parse, token))
     return log_odds("en-noun", noun_features(parse, token)) > (_THRESHOLD_AFTER_CUE if is_cued else _THRESHOLD)
