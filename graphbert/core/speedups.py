@@ -1,11 +1,12 @@
 """Every private interface and process-wide setting that the package uses, with its reason.
 
-Each speed-up gains over 10% end to end, as docs/benchmarks.md shows, and the package works without it.
+Each gains over 10% of the time or the memory end to end, as docs/benchmarks.md shows, and the package works without it.
 """
 
 import ctypes
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
@@ -70,6 +71,15 @@ def end_threads_before_forks() -> None:
     """
     if hasattr(os, "register_at_fork") and (pause := _openmp("omp_pause_resource_all")):
         os.register_at_fork(before=partial(pause, 1))  # omp_pause_soft, which keeps the settings
+
+
+def return_free_memory() -> None:
+    """Give the system the pages that glibc holds free. Elsewhere this does nothing.
+
+    Batches of ever new shapes leave holes all over the heap, and a long training run would come to occupy them all.
+    """
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def fast_linear_layers(hidden: Any) -> AbstractContextManager[Any]:

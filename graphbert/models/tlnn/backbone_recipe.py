@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import nn
+from transformers import TrainerCallback
 
 from tlnn.modeling_tlnn import ENCODER, TLNNForTokenClassification
 
+from ...core.speedups import return_free_memory
 from ...training.recipes import TrainOptions, option
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 BACKBONE_SETTINGS = {"backbone_size": 128, "unit_dropout": 0.1, "shortcut": True, "argument_size": 128}
 OUTSIDE_BIAS, USUAL_TYPES = 4.0, 10
+STEPS_BETWEEN_RETURNS = 4
 LAYER_DECAY = 0.85  # of the rate, from each layer to the one below
 PROJECTION_SHARE = 0.25  # of the lattice's rate: each output sums hundreds of weights, which all move at once
 
@@ -54,6 +57,12 @@ def expect_no_triggers(model: TLNNForTokenClassification) -> None:
     """Most units are O. Starting so spares the encoder the large gradients of learning that."""
     for bias, types in zip(model.classifier.bias.split(model.tag_counts), model.config.type_groups, strict=True):
         bias[0] = OUTSIDE_BIAS + max(math.log(len(types) / USUAL_TYPES), 0)
+
+
+class ReturnFreeMemory(TrainerCallback):
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.global_step % STEPS_BETWEEN_RETURNS == 0:
+            return_free_memory()
 
 
 def _layers(encoder: Any) -> nn.ModuleList:

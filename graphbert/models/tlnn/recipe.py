@@ -33,6 +33,7 @@ from .backbone_recipe import (
     BACKBONE_DEFAULTS,
     BACKBONE_SETTINGS,
     BackboneOptions,
+    ReturnFreeMemory,
     backbone_optimizer,
     expect_no_triggers,
     prepare_encoder,
@@ -252,6 +253,7 @@ def train(options: TLNNOptions, args: "TrainingArguments") -> Trained:
         train_dataset=training,
         eval_dataset=validation,
         processing_class=tokenizer,
+        callbacks=[ReturnFreeMemory] if has_encoder else [],
         compute_metrics=partial(compute_trigger_metrics, inexpressible=lost),
         optimizers=(backbone_optimizer(model, options, args) if has_encoder else None, None),
     )
