@@ -21,6 +21,7 @@ from .contents import Contents
 from .examples import Examples
 from .matching import Matcher
 from .nodes import UNKNOWN, digest, event_of_key, keys_of, readable, refuse_sentences, sentences_among
+from .novelty import is_empty
 from .synonyms import combine_synonyms, fold_keys
 from .transitions import Transitions
 
@@ -162,11 +163,12 @@ class EventGraph(Transitions):
         row = slice(0) if node == UNKNOWN else slice(*matrix.indptr[node : node + 2])
         others, counts = matrix.indices[row], matrix.data[row]
         sources, targets = (others, np.array(node)) if before else (np.array(node), others)
-        # An event that is told twice in a row has a high lift, and says nothing.
-        scores = (
-            np.where(others == node, 0, self.lifts(sources, targets, counts).round(9)) if rank == "lift" else counts
-        )
-        return others[np.lexsort((-counts, -scores))].tolist()
+        if rank == "count":
+            return others[np.argsort(-counts, kind="stable")].tolist()
+        # An event that is told twice in a row has a high lift and says nothing, as does a bare "have" or "decide".
+        empty = np.array([is_empty(event_of_key(key, self.key)) for key in self.nodes.take(others).to_pylist()], bool)
+        lifts = self.lifts(sources, targets, counts).round(9)
+        return others[np.lexsort((-counts, -lifts, empty, others == node))].tolist()
 
     def strongest_sources(self, node: int, top_k: int | None) -> list[int]:
         """The ids of the nodes that most often come before this one."""

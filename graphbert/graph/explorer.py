@@ -16,6 +16,7 @@ from datasets_scripts.values import DataError, Row
 from .event_graph import EventGraph
 from .examples import places_in_runs
 from .nodes import event_of_key, readable
+from .novelty import is_empty
 from .words import BASE_FORMS, ENDINGS
 
 MAX_BYTES = 9_500_000  # of data, which keeps the page under 10 MB
@@ -114,7 +115,7 @@ class _Page:
             event, label = event_of_key(key, graph.key), graph.describe(node)
             usual = [readable(whole["text"]) for whole in graph.examples.events_of(node, 4)]
             usual = [_short(text) for text in usual if text != label][:3]
-            reading = [event["predicate"], bool(event["negated"]), event["role"] not in (None, "subj")]
+            reading = [event["predicate"], bool(event["negated"]), event["role"] not in (None, "subj"), is_empty(event)]
             self.places[node] = len(self.nodes)
             self.nodes.append([_short(key), _short(label), float(graph.occurrences[node]), usual, *reading])
             self.room -= _size(self.nodes[-1])

@@ -116,8 +116,7 @@ class Suggester:
         """
         recent = context[-RECENT_EVENTS:]
         context_nodes = list(map(self.node_of, recent))
-        keys = [self.graph.nodes[node].as_py() for node in context_nodes if node != UNKNOWN]
-        novelty = Novelty(context, [event_of_key(key, self.graph.key) for key in keys])
+        novelty = Novelty(context, {node: self._bare(node) for node in context_nodes if node != UNKNOWN})
         prior, wanted = self.prior(context_nodes), max(NODES, at_least) + len(recent)
         found = self._by_counts(prior, wanted) if links is None else self._by_links(prior, wanted, links, novelty)
         if len(self.event_counts):

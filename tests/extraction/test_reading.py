@@ -210,3 +210,7 @@ def test_traditional_chinese_is_read_as_simplified():
     text = "銀行關閉了分行。"
     event = event_of(text, "关闭")
     assert (text[event["start"] : event["end"]], event["arguments"][0]["text"]) == ("關閉", "銀行")
+
+
+def test_in_front_of_a_door_is_no_time():
+    assert not chain_of("一辆货车行驶至学校门前，撞上了护栏。")["links"]

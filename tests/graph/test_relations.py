@@ -107,3 +107,10 @@ def test_successors_are_ranked_by_lift_with_small_counts_discounted():
     graph = EventGraph.from_chains([{"events": list(pair)} for pair, count in pairs.items() for _ in range(count)])
     assert [step["node"] for step in graph.successors("order")] == ["wait", "juggle", "say", "order"]
     assert [step["node"] for step in graph.successors("order", rank="count")] == ["say", "order", "wait", "juggle"]
+
+
+def test_a_verb_that_tells_nothing_by_itself_ranks_last_by_lift():
+    chains = [{"events": [{"predicate": "knock"}, {"predicate": after}]} for after in ["decide"] * 9 + ["enter"]]
+    graph = EventGraph.from_chains(chains)
+    assert [step["event"] for step in graph.successors("knock")] == ["X enter", "X decide"]
+    assert [step["event"] for step in graph.successors("knock", rank="count")] == ["X decide", "X enter"]

@@ -129,3 +129,10 @@ def test_in_a_small_graph_an_events_one_successor_leads():
     graph = EventGraph.from_chains([{"events": [{"predicate": word} for word in own]} for own in chains])
     prior = Suggester(graph).prior([graph.find({"predicate": "fail"})])
     assert prior[graph.find({"predicate": "leak"})] > 0.9
+
+
+def test_a_synonym_of_the_contexts_event_is_not_suggested():
+    chains = [{"events": [{"predicate": word} for word in ("blaze", "spread", "blaze", "fire", "evacuate")]}]
+    suggester = Suggester(EventGraph.from_chains(chains, sentences=1).fold({"fire": ["blaze"]}))
+    proposed = suggester.propose([normalize_event({"predicate": "fire"})]).events
+    assert {event["predicate"] for event in proposed} == {"spread", "evacuate"}

@@ -9,6 +9,7 @@ from ..parse import Parse
 from ..words import word_set
 from .predicates import CAUSAL_VERBS
 from .segments import segments_of
+from .setting import is_place
 
 _LEADS_TO = CAUSAL_VERBS | word_set("使 令 迫使")
 _BECAUSE = word_set("因 因为 由于 鉴于")
@@ -105,13 +106,18 @@ def _read_cue(
         yield (earlier[-1:], these, BEFORE) if word == "后" else (these, index.within(previous, cue)[:1], BEFORE)
     elif left and word in _AFTER and parse.tags[cue] == "LC":
         yield left[-1:], (right or next_segment)[:1], BEFORE
-    elif left and word in _BEFORE and parse.tags[cue] == "LC":
+    elif left and word in _BEFORE and parse.tags[cue] == "LC" and not _is_in_front(parse, cue):
         yield right or next_segment, left[-1:], BEFORE
     elif word in _THEN:
         yield earlier[-1:], (right or next_segment)[:1], BEFORE
     elif word in _EARLIER:
         told = index.within(start, segment.start) or index.within(previous, start)
         yield index.within(cue, stop) if not left else right, told[:1], BEFORE
+
+
+def _is_in_front(parse: Parse, cue: int) -> bool:
+    """Whether 前 tells of a place, as in 店门前, and not of a time."""
+    return parse.words[cue] == "前" and (parse.words[cue - 1].endswith(("门", "口")) or is_place(parse, cue - 1))
 
 
 def _tolls(parse: Parse, index: _Events, segments: list[range]) -> list[Clause]:

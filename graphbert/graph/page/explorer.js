@@ -3,8 +3,8 @@
 const RELATIONS = ["sequence", "cause"];
 const FAR_END = { before: "source", after: "target" };
 
-const events = data.nodes.map(([key, label, count, usual, predicate, negated, affected]) => ({
-  key, label, count, usual, negated, affected,
+const events = data.nodes.map(([key, label, count, usual, predicate, negated, affected, empty]) => ({
+  key, label, count, usual, negated, affected, empty,
   words: wordsOf(label.replaceAll("某人", "").replaceAll("someone", "")),
   spellings: spellingsOf(predicate),
   sequence: { before: [], after: [] },
@@ -23,9 +23,10 @@ const relation = () => byId("relation").value;
 let centre;
 
 function ranked(side) {
-  // An event that is told twice in a row has a high lift, and says nothing.
-  const score = (link) => (byId("rank").value === "count" ? link.count : link.source === link.target ? 0 : link.lift);
-  return [...centre[relation()][side]].sort((a, b) => score(b) - score(a) || b.count - a.count);
+  // An event that is told twice in a row has a high lift and says nothing, as does a bare "have" or "decide".
+  const tier = (link) => (link.source === link.target ? 2 : Number(link[FAR_END[side]].empty));
+  const byLift = (a, b) => (byId("rank").value === "count" ? 0 : tier(a) - tier(b) || b.lift - a.lift);
+  return [...centre[relation()][side]].sort((a, b) => byLift(a, b) || b.count - a.count);
 }
 
 // After a first click the page has changed, so a double click's second would land on another event.
