@@ -46,7 +46,8 @@ class Extractor:
 
     Args:
         parser: A spaCy model's name or folder. By default the small model of each document's language.
-        triggers: An event detector's folder or Hub id. It picks and types the events, and the parse gives the rest.
+        triggers: An event detector: a folder, a Hub id, "detector-en" or "detector-zh". It picks and types the events,
+            and the parse gives the rest.
         chains: "document", the default, gives each document one chain of all its events, "protagonist" its main
             participant's chain, and "participants" a chain for every participant.
         min_events: Shorter chains are left out. By default 1 for "document", else 2.
