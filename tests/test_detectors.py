@@ -74,6 +74,13 @@ def test_extraction_takes_it_and_adds_negation():
     assert [(event["type"], event["negated"]) for event in chain["events"]] == [("Attack", True)]
 
 
+def test_extraction_counts_overlapping_triggers_of_two_sets_once(english):
+    require_parsers()
+    text = "Hackers demanded a ransom."
+    assert {event["trigger"] for event in english(text)} == {"demanded", "demanded a ransom"}
+    assert [event["predicate"] for event in next(Extractor(triggers="detector-en")([text]))["events"]] == ["demand"]
+
+
 def test_training_goes_on_from_it(tmp_path):
     rows = [{"text": "Acme recalled its cars.", "events": [{"start": 5, "end": 13, "type": "Recall"}]}]
     settings = {"max_steps": 1, "save_strategy": "no"}

@@ -27,9 +27,15 @@ def _in_original(trigger: Trigger, clean: CleanText) -> Trigger:
 
 
 def place_triggers(parse: Parse, triggers: Sequence[Trigger]) -> list[tuple[int, Trigger]]:
-    """Each span's head token and likeliest trigger, in text order."""
-    likeliest = {(found["start"], found["end"]): found for found in sorted(triggers, key=lambda found: found["score"])}
-    placed = [(parse.head_of_span(*span), likeliest[span]) for span in sorted(likeliest)]
+    """Each trigger's head token, in text order. Of triggers that overlap, only the likeliest is an event."""
+    taken: set[int] = set()
+    kept = []
+    for trigger in sorted(triggers, key=lambda found: -found["score"]):
+        if taken.isdisjoint(characters := range(trigger["start"], trigger["end"])):
+            taken.update(characters)
+            kept.append(trigger)
+    kept.sort(key=lambda found: found["start"])
+    placed = [(parse.head_of_span(trigger["start"], trigger["end"]), trigger) for trigger in kept]
     return [(token, trigger) for token, trigger in placed if token is not None]
 
 
