@@ -91,6 +91,11 @@ def local_path(data: str | os.PathLike[str]) -> Path | None:
     return next((Path(path) for path in paths if os.path.exists(path)), None)
 
 
+def encoding_of(data: str | os.PathLike[str], given: str) -> str:
+    """A downloaded corpus is UTF-8, whatever the user's own files are."""
+    return given if local_path(data) else "utf-8"
+
+
 def folder_files(folder: Path) -> list[Path]:
     """A folder's files at any depth, without hidden ones, READMEs and licences."""
     return sorted(_walk(folder, set()))

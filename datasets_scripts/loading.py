@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from .finding import find_files, local_path
+from .finding import encoding_of, find_files
 from .reading import as_table
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ def load(
     """
     from .builders import BUILDERS
 
-    if local_path(data) is None:  # A downloaded corpus is UTF-8, whatever the user's own files are.
-        encoding = "utf-8"
-    options: dict[str, Any] = {"format": format, "encoding": encoding, "text_field": text_field}
+    options: dict[str, Any] = {"format": format, "encoding": encoding_of(data, encoding), "text_field": text_field}
     found, files = find_files(data, kind, split=split, **options)
     config_class = BUILDERS[found].BUILDER_CONFIG_CLASS
     known = ["split", *options, "cache_dir", *(field.name for field in fields(config_class) if field.kw_only)]

@@ -11,7 +11,7 @@ import pyarrow as pa
 from .documents import normalize_document
 from .events import normalize_chain, normalize_contrast, normalize_question, normalize_rated_pair
 from .files import Source
-from .finding import find_files, local_path
+from .finding import encoding_of, find_files
 from .layouts import find_layout
 from .layouts.nyt_graph import read_nyt_graph
 from .lexicon import merged_entries, normalize_entry
@@ -57,7 +57,7 @@ def read_rows(
 
     As the rows are read, `left_out` counts each thing in the files that they have no place for.
     """
-    encoding = encoding if local_path(data) else "utf-8"  # as every downloaded corpus is
+    encoding = encoding_of(data, encoding)
     found, files = find_files(data, kind, split=split, format=format, encoding=encoding, text_field=text_field)
     return found, checked_rows(found, [Source(file, encoding, text_field, left_out) for file in files], format)
 
