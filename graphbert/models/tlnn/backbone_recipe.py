@@ -26,7 +26,9 @@ PROJECTION_SHARE = 0.25  # of the lattice's rate: each output sums hundreds of w
 @dataclass
 class BackboneOptions(TrainOptions):
     backbone: str | None = option(None, "a pretrained encoder, or a detector such as detector-en to go on from")
-    backbone_learning_rate: float = option(1e-4, "of its top layer; those below learn more slowly")
+    backbone_learning_rate: float = option(
+        1e-4, "of its top layer (2.5e-4 for a small encoder); those below are slower"
+    )
     frozen_layers: int | None = option(None, "how many stay as they are, with the embeddings (default: a third)")
 
 

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 FACTORED_FROM = 32  # types in a group; from there on a full CRF would take most of the time
 RARE_SHARE = 0.002  # of the arguments: so many may lie out of reach, or share a span, without the model allowing for it
 LEAST_REACH = 48
+NARROW_ENCODER, NARROW_LEARNING_RATE = 512, 2.5e-4  # as MiniLM, which learns too slowly at the usual rate
 
 
 @dataclass(frozen=True)
@@ -209,9 +210,13 @@ def _is_detector(backbone: str | None) -> bool:
 
 
 def _defaults_for(options: Any) -> dict[str, Any]:
-    stored = _is_detector(options.backbone) and options.backbone not in READY
-    has_encoder = load_config(options.backbone).has_backbone if stored else options.backbone
-    return BACKBONE_DEFAULTS if has_encoder else {"use_cpu": True}  # The compiled kernels are the fast path.
+    if options.backbone in READY:
+        return BACKBONE_DEFAULTS
+    config = options.backbone and load_config(options.backbone)
+    if not config or (isinstance(config, TLNNConfig) and not config.has_backbone):
+        return {"use_cpu": True}  # The compiled kernels are the fast path.
+    is_narrow = not isinstance(config, TLNNConfig) and config.hidden_size <= NARROW_ENCODER
+    return BACKBONE_DEFAULTS | ({"backbone_learning_rate": NARROW_LEARNING_RATE} if is_narrow else {})
 
 
 def _encode(rows: list[Any], collator: DataCollatorForTLNN, name: str) -> tuple[list[Any], int]:
