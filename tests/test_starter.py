@@ -82,7 +82,7 @@ def test_a_saved_difference_fits_its_room_and_restores_the_weights_closely(tmp_p
     pretrained = {name: tensor for name, tensor in new.state_dict().items() if ".backbone." in name}
     room = sum(map(torch.numel, tuned.parameters())) * 3 // 4
     save_difference(tuned.state_dict(), pretrained, tmp_path / "difference.npz", room)
-    add_difference(new, tmp_path / "difference.npz")
+    add_difference(new, tmp_path / "difference.npz", ".backbone.")
     assert (tmp_path / "difference.npz").stat().st_size <= room
     torch.testing.assert_close(new.state_dict(), tuned.state_dict(), atol=0.003, rtol=0)
 
