@@ -88,11 +88,9 @@ class EventDetectionPipeline(BatchedPipeline):
         min_score: float | None = None,
         types: str | Iterable[str] | None = None,
         arguments: bool | None = None,
-        **unknown: Any,
+        **others: Any,
     ) -> tuple[Options, Options, Options]:
-        if unknown:
-            known = "min_score, types, arguments"
-            raise TypeError(f"the event-detection pipeline has no option {', '.join(sorted(unknown))}; it has {known}")
+        self._require_known(others, ["min_score", "types", "arguments"])
         if min_score is not None and not 0 <= min_score <= 1:
             raise ValueError(f"min_score is {min_score}; use a probability, from 0 to 1")
         during = {"min_score": min_score, "with_arguments": arguments}

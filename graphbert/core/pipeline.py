@@ -118,10 +118,13 @@ class BatchedPipeline(Pushable, Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Options, Options, Options]:
         known = list(inspect.signature(self.postprocess).parameters)[1:] if options else []
+        self._require_known(options, known)
+        return {}, {}, options
+
+    def _require_known(self, options: Options, known: Sequence[str]) -> None:
         if unknown := sorted(options.keys() - known):
             name = self.task or type(self).__name__
             raise TypeError(f"the {name} pipeline has no option {', '.join(unknown)}; it has {', '.join(known)}")
-        return {}, {}, options
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """Save the model with its processor or tokenizer."""
